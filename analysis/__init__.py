@@ -1,0 +1,1 @@
+"""Runs, results, publication, selection lists and the nightly update."""

@@ -1,0 +1,1 @@
+"""The statistics. Arrays and dataclasses in and out; nothing here imports Django."""

@@ -1,0 +1,63 @@
+"""Types, the error class and the thread pool that all methods share."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Dosages = NDArray[np.int8]
+"""Copies of the ALT allele, lines x markers; a negative value is a missing call."""
+
+Progress = Callable[[int, int], None]
+"""Told the steps done and the steps expected, always on the caller's thread. It may raise to stop the work."""
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class DataError(ValueError):
+    """The data cannot support what was asked. The message is written for a breeder."""
+
+
+def no_progress(done: int, total: int) -> None:
+    """The default `Progress`."""
+
+
+def available_cores() -> int:
+    """The cores this process may use, or `WINNOW_CORES` where that is set."""
+    if chosen := os.environ.get("WINNOW_CORES"):
+        return max(1, int(chosen))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def use_one_blas_thread() -> None:
+    """Hold BLAS to one thread for the rest of the process.
+
+    BLAS sums in an order that depends on its thread count, and results must not depend on the machine. Cores are used
+    by `map_on_cores` instead. The limit is never lifted, since another job in this process may be relying on it.
+    """
+    import scipy.linalg  # noqa: F401  (SciPy brings a BLAS of its own, which must be loaded to be limited)
+
+    threadpool_limits(limits=1, user_api="blas")
+
+
+def map_on_cores(
+    function: Callable[[Item], Result], items: Sequence[Item], progress: Progress = no_progress
+) -> list[Result]:
+    """Apply `function` to each item on a thread per core, and return the results in the items' order."""
+    results = []
+    pool = ThreadPoolExecutor(max_workers=available_cores())
+    try:
+        for result in pool.map(function, items):
+            results.append(result)
+            progress(len(results), len(items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results

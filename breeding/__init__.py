@@ -1,0 +1,1 @@
+"""Germplasm, pedigrees, traits, locations, trials, plots and observations."""

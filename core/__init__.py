@@ -1,0 +1,1 @@
+"""What every app uses: programmes and roles, jobs, imports and the table reader."""

@@ -1,0 +1,1 @@
+"""Panels, markers, samples and packed SNP calls."""

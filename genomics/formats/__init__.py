@@ -1,0 +1,1 @@
+"""Genotype file readers. They return arrays and never import Django."""

@@ -1,0 +1,1 @@
+"""The site: settings, URLs, the embedded services, `serve` and `demo`."""

@@ -1,0 +1,147 @@
+"""The state of BayesR's chains, and moving them forward on all cores."""
+
+import numpy as np
+from scipy import optimize
+
+from analysis.methods.common import Dosages, Floats, available_cores, map_on_cores
+from analysis.methods.prediction import kernels
+from analysis.methods.prediction.markers import Markers
+from analysis.methods.prediction.packed import MAX_TEAM, MISSING, line_vectors, pack
+from analysis.methods.prediction.records import Records
+
+TRACED = ("var_genetic", "var_residual", "n_nonzero")
+# Breeding values are recovered from residual / weight in single precision, which a vanishing weight would ruin.
+MIN_WORKING_WEIGHT = 1e-3
+# The variance that the classes are fractions of may reach this share of the phenotypic variance; a trait of higher
+# heritability gets more markers instead. Without a ceiling a few major genes inflate every class, which the original
+# program does not let them do.
+MAX_CLASS_SCALE = 0.5
+
+
+def phenotypic_variance(records: Records) -> float:
+    """The variance of a typical record when markers are ignored, which scales the priors.
+
+    It is 1 when errors are equal, and less when part of the spread comes from records known to be imprecise.
+    """
+
+    def deviance(log_variance: float) -> float:
+        weight = 1 / records.line_variances(np.exp(log_variance))
+        precision = np.bincount(records.group, weight)
+        deviation = records.value - (np.bincount(records.group, weight * records.value) / precision)[records.group]
+        return float(weight @ deviation**2 - np.log(weight).sum() + np.log(precision).sum())
+
+    # Rounded, so that the last digits of the search cannot depend on the trait's unit.
+    return float(np.exp(np.round(optimize.minimize_scalar(deviance, bounds=(-25, 5), method="bounded").x, 2)))
+
+
+class Chains:
+    """Independent chains over one data set. Arrays have a row for each chain, and only markers that vary.
+
+    Effects are per SD of genotype, and everything is in units of `unit`, the phenotypic SD.
+    """
+
+    def __init__(self, dosages: Dosages, markers: Markers, records: Records, n_chains: int, seed: int) -> None:
+        self.genotype_sd = np.sqrt(markers.heterozygosity[markers.varies])
+        n_lines, n_markers = len(dosages), len(self.genotype_sd)
+        self.packed = pack(dosages, markers.varies)
+        self.tables = np.zeros((len(self.packed), 4), dtype=np.float32)
+        centred = np.arange(MISSING) - 2 * markers.frequency[markers.varies, None]
+        self.tables[:n_markers, :MISSING] = centred / self.genotype_sd[:, None]
+
+        # Single precision drops the last bits, in which a trait differs from itself in another unit.
+        variance = phenotypic_variance(records)
+        self.records = Records(
+            (records.value / np.sqrt(variance)).astype(np.float32).astype(np.float64),
+            np.minimum(records.error / variance, 1e30).astype(np.float32).astype(np.float64),
+            records.group,
+            records.centre,
+            records.unit * float(np.sqrt(variance)),
+        )
+        self.typical_error = self.records.typical_error
+        self.by_group = np.argsort(records.group, kind="stable")
+        self.group_ends = np.cumsum(np.bincount(records.group))
+        # A few markers cannot add up to the whole variance; they aim at half the largest class instead.
+        self.mean_fraction = min(1 / n_markers, kernels.CLASS_VARIANCES[-1] / 2)
+        spread = float(np.mean(markers.variance[markers.varies] / self.genotype_sd**2).astype(np.float32))
+        self.ceiling = MAX_CLASS_SCALE / (spread * n_markers * self.mean_fraction)
+
+        self.state = self._starting_state(n_chains, seed)
+        self.effects = np.zeros((n_chains, n_markers))
+        self.classes = np.zeros((n_chains, n_markers), dtype=np.int8)
+        self.breeding_values = np.zeros((n_chains, n_lines))
+        self.residuals = line_vectors(n_chains, n_lines)
+        self.weight, self.unweighted = line_vectors(2, n_lines)
+        self.unweighted[:n_lines] = 1
+        self.tune_weights()
+
+        # Running sums over the kept sweeps.
+        self.effect_sums = np.zeros((n_chains, n_markers))
+        self.class_counts = np.zeros((n_chains, 2, n_markers), dtype=np.int32)  # non-zero, largest
+        self.group_mean_sums = np.zeros((n_chains, len(self.group_ends)))
+
+    def _starting_state(self, n_chains: int, seed: int) -> np.ndarray:
+        """Scatter heritability and the classes' shares of the variance, so that agreement means something."""
+        state = np.zeros(n_chains, dtype=kernels.CHAIN)
+        for chain, stream in zip(state, np.random.SeedSequence(seed).spawn(n_chains), strict=True):
+            random = np.random.default_rng(stream)
+            heritability = random.uniform(0.2, 0.8)
+            nonzero = random.dirichlet([3, 3, 3]) * self.mean_fraction / kernels.CLASS_VARIANCES[1:]
+            nonzero[0] = min(nonzero[0], 0.25)
+            nonzero[1] = min(nonzero[1], 0.2)
+            chain["random"] = random.integers(2**64, dtype=np.uint64)
+            chain["var_effects"] = heritability * self.ceiling
+            chain["var_residual"] = 1 - heritability
+            chain["proportion"] = [1 - nonzero.sum(), *nonzero]
+        return state
+
+    def tune_weights(self) -> None:
+        """Match the working weights to the chains' present residual variance. This affects mixing only."""
+        var_residual = float(self.state["var_residual"].mean())
+        weight = np.maximum(var_residual / self.records.line_variances(var_residual), MIN_WORKING_WEIGHT)
+        if np.array_equal(weight, self.weight[: len(weight)]):
+            return
+        self.weight[: len(weight)] = weight
+        products = np.empty((len(self.packed) // 2, 2, 2), dtype=np.float32)
+        kernels.weigh_pairs(self.packed, self.tables, self.weight, line_vectors(2, len(weight)), products)
+        self.squares = products.diagonal(axis1=1, axis2=2).astype(np.float64).ravel()
+        self.overlaps = products[:, 0, 1].astype(np.float64)
+
+    def advance(self, n_sweeps: int, sums: Floats | None = None) -> Floats:
+        """Run every chain for `n_sweeps`, and return their trace as sweeps x chains x `TRACED`.
+
+        Given `sums` (chains x 2 x lines), the sweeps are kept: their breeding values and the squares of these are added
+        to it. Rounding errors in the residuals are cleared at each call.
+        """
+        n_chains, cores = len(self.state), available_cores()
+        n_teams = min(n_chains, cores * -(-n_chains // (cores * MAX_TEAM)))
+        teams = [slice(n_chains * team // n_teams, n_chains * (team + 1) // n_teams) for team in range(n_teams)]
+        traces = map_on_cores(lambda team: self._advance_team(team, n_sweeps, sums), teams)
+        return np.concatenate(traces, axis=1)
+
+    def _advance_team(self, team: slice, n_sweeps: int, sums: Floats | None) -> Floats:
+        # The team works on a copy of its few scalars, or cores would fight over the cache lines that hold them.
+        state = self.state[team].copy()
+        effects, classes = self.effects[team], self.classes[team]
+        residuals, genetic = self.residuals[team], self.breeding_values[team]
+        products = np.empty((len(state), 2), dtype=np.float32)
+        group_means = np.empty_like(self.group_mean_sums[team])
+        deviations = np.empty_like(genetic)
+        trace = np.empty((n_sweeps, len(state), len(TRACED)))
+        lines = (self.records.value, self.records.error, self.typical_error, self.group_ends, self.by_group)
+        markers = (self.packed, self.tables, self.weight, self.squares, self.overlaps)
+        mixture = (effects.shape[1], self.ceiling, self.mean_fraction)
+
+        residuals[:] = 0
+        kernels.add_effects(self.packed, self.tables, effects, self.unweighted, residuals)
+        genetic[:] = residuals[:, : genetic.shape[1]]
+        for sweep in range(n_sweeps):
+            kernels.prepare_sweep(
+                state, effects, residuals, genetic, group_means, deviations, *lines, self.weight, self.ceiling
+            )
+            kernels.draw_markers(state, effects, classes, residuals, products, *markers)
+            kernels.finish_sweep(state, residuals, genetic, self.weight, *mixture, trace[sweep])
+            if sums is not None:
+                kernels.tally(genetic, sums[team], effects, classes, self.effect_sums[team], self.class_counts[team])
+                self.group_mean_sums[team] += group_means
+        self.state[team] = state
+        return trace

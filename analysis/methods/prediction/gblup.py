@@ -1,0 +1,118 @@
+"""GBLUP: breeding values from the genomic relationship matrix, kept as the equivalent ridge marker effects."""
+
+import numpy as np
+from scipy import linalg
+
+from analysis.methods.common import Dosages, Floats, use_one_blas_thread
+from analysis.methods.prediction.inputs import Training
+from analysis.methods.prediction.markers import Markers, blocks, centred, sum_over_lines
+from analysis.methods.prediction.records import Records
+from analysis.methods.prediction.reml import Covariance, solve_reml
+from analysis.methods.prediction.results import Fit, GblupSolution, MarkerModel
+
+# Products are taken in single precision over this many markers at a time and summed in double, which is twice as fast
+# as double throughout and good to about seven digits.
+PRODUCT_MARKERS = 4096
+SCORING_CELLS = 2**23
+
+
+def fit_gblup(training: Training) -> Fit:
+    """Fit `value = group mean + u + residual` by REML, with var(u) = `var_u` ZZ' / sum(2p(1 - p)).
+
+    Z holds the centred dosages. The variance of breeding values among the lines is `var_u` times the mean diagonal of
+    that matrix, so about twice `var_u` for inbreds.
+    """
+    use_one_blas_thread()
+    records = Records.of(training)
+    markers = Markers.of(training.dosages)
+    relationship = relationship_matrix(training.dosages, markers)
+    solution = solve_reml(relationship, records)
+
+    unit = records.unit
+    per_marker = markers.varies / markers.heterozygosity.sum()
+    var_u, var_residual = solution.var_u * unit**2, solution.var_residual * unit**2
+    var_genetic = var_u * float(np.diag(relationship).mean())
+    weight = solution.weight * unit
+    notes = records.notes(solution.var_residual)
+    if var_u == 0:
+        notes.append(
+            "The markers explain none of the differences between lines: the genetic variance is estimated as zero, so "
+            "every GEBV, SD and reliability is zero and the lines cannot be ranked."
+        )
+    if not solution.converged:
+        notes.append(f"The variances were still changing after {solution.iterations} REML iterations.")
+    return Fit(
+        model=MarkerModel(
+            method="gblup",
+            frequency=markers.frequency,
+            effect=per_marker * sum_over_lines(training.dosages, markers.frequency, weight),
+            intercept=records.intercept(solution.group_means),
+            prior_variance=var_u * per_marker,
+            missing_variance=var_u * per_marker * markers.variance,
+            posterior=GblupSolution(
+                var_u, records.line_variances(solution.var_residual) * unit**2, records.group, weight
+            ),
+        ),
+        heritability=var_genetic / (var_genetic + var_residual),
+        var_genetic=var_genetic,
+        var_residual=var_residual,
+        converged=solution.converged,
+        diagnostics={
+            "iterations": solution.iterations,
+            "var_u": var_u,
+            "error_scale": records.error_scale(solution.var_residual),
+        },
+        notes=tuple(notes),
+    )
+
+
+def relationship_matrix(dosages: Dosages, markers: Markers) -> Floats:
+    """VanRaden's first matrix, ZZ' / sum(2p(1 - p))."""
+    total = np.zeros((len(dosages), len(dosages)), order="F")
+    for columns in blocks(dosages.shape[1], 1, PRODUCT_MARKERS):
+        block = centred(dosages[:, columns], markers.frequency[columns], np.float32)
+        total += linalg.blas.ssyrk(1.0, block.T, trans=True)
+    total += np.triu(total, 1).T
+    total /= markers.heterozygosity.sum()
+    return total.T
+
+
+def explained_variances(
+    model: MarkerModel, solution: GblupSolution, dosages: Dosages, training_dosages: Dosages, base_dosage: Floats
+) -> tuple[Floats, Floats]:
+    """How far the phenotypes reduce the variance of each line's breeding value, and of its deviation from the base.
+
+    With k the covariance of either with the records, the reduction is k'Pk, which allows for the estimated means.
+    """
+    markers = _training_markers(model, solution, training_dosages)
+    relationship = relationship_matrix(training_dosages, markers)
+    covariance = Covariance(relationship, solution.var_u, solution.line_variance, solution.group)
+    base_cross = np.concatenate(
+        [
+            centred(training_dosages[rows], markers.frequency) @ (base_dosage * model.prior_variance)
+            for rows in blocks(*training_dosages.shape)
+        ]
+    )
+    base = covariance.whiten(base_cross)
+
+    own, against_base = np.empty(len(dosages)), np.empty(len(dosages))
+    for rows in blocks(len(dosages), max(len(training_dosages), PRODUCT_MARKERS), SCORING_CELLS):
+        cross = np.zeros((len(training_dosages), rows.stop - rows.start))
+        for columns in blocks(dosages.shape[1], 1, PRODUCT_MARKERS):
+            frequency = markers.frequency[columns]
+            trained = centred(training_dosages[:, columns], frequency, np.float32)
+            cross += trained @ centred(dosages[rows, columns], frequency, np.float32).T
+        whitened = covariance.whiten(cross * (solution.var_u / markers.heterozygosity.sum()))
+        own[rows] = np.sum(whitened**2, axis=0)
+        against_base[rows] = np.sum((whitened - base[:, None]) ** 2, axis=0)
+    return own, against_base
+
+
+def _training_markers(model: MarkerModel, solution: GblupSolution, dosages: Dosages) -> Markers:
+    """Summarise the training calls, making sure by the effects they imply that they are the model's, in its order."""
+    if dosages.shape == (len(solution.weight), len(model.effect)):
+        markers = Markers.of(dosages)
+        effect = sum_over_lines(dosages, markers.frequency, solution.weight) / markers.heterozygosity.sum()
+        if np.abs(effect - model.effect).max() <= 1e-8 * np.abs(model.effect).max():
+            return markers
+    raise ValueError("training_dosages are not the calls that this model was fitted on, in the same order")

@@ -1,0 +1,346 @@
+"""The compiled steps of the BayesR sampler. `chains.py` owns their arrays and says what each holds.
+
+A team of chains passes over the markers in step, so that each genotype is decoded once for all of them. Every chain
+has its own random stream and arithmetic, and does not depend on its team.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from analysis.methods.prediction.packed import add_marker, pair_products
+from analysis.methods.prediction.records import MIN_MISSED_SHARE
+
+Array = np.ndarray
+Chain = Any  # one record of dtype CHAIN
+
+CLASS_VARIANCES = (0.0, 1e-4, 1e-3, 1e-2)
+# The classes are fractions of the genetic variance, so over all markers they should add up to about one. The log of
+# that total has a normal prior with this SD; a bare Dirichlet would expect 180 at 65,000 markers.
+CLASS_TOTAL_SD = 0.5
+METROPOLIS_STEPS = 3
+
+CHAIN = np.dtype(
+    [
+        ("random", np.uint64),
+        ("var_effects", np.float64),  # the variance that the classes are fractions of
+        ("var_residual", np.float64),
+        ("proportion", np.float64, 4),
+        ("count", np.float64, 4),  # markers in each non-zero class after the last pass
+        ("squares", np.float64),  # their squared effects, each over its class's fraction
+        ("precision", np.float64),  # of the working residual, for a line of unit weight
+        ("odds", np.float64, 4),  # prior odds of each class against zero
+    ]
+)
+
+# Nothing here allocates, so reference counting is off: it would slow both the inner loop and compilation.
+kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+step = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+
+
+@step
+def uniform(chain: Chain) -> float:
+    """SplitMix64, mapped into the open interval (0, 1)."""
+    bits = chain.random + np.uint64(0x9E3779B97F4A7C15)
+    chain.random = bits
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return (np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+@step
+def normal(chain: Chain) -> float:
+    """Marsaglia's polar method."""
+    while True:
+        x, y = 2 * uniform(chain) - 1, 2 * uniform(chain) - 1
+        radius = x * x + y * y
+        if radius < 1:
+            return x * math.sqrt(-2 * math.log(radius) / radius)
+
+
+@step
+def gamma(chain: Chain, shape: float) -> float:
+    """Marsaglia and Tsang's method, for a shape of at least 1."""
+    centre = shape - 1 / 3
+    while True:
+        x = normal(chain)
+        root = 1 + x / math.sqrt(9 * centre)
+        cube = root * root * root
+        if cube > 0 and math.log(uniform(chain)) < x * x / 2 + centre * (1 - cube + math.log(cube)):
+            return centre * cube
+
+
+@step
+def line_variance(var_residual: float, error: float, typical_error: float) -> float:
+    """`Records.line_variances` for one line."""
+    room = (1 - MIN_MISSED_SHARE) * var_residual
+    return var_residual + (1.0 if typical_error <= room else room / typical_error) * (error - typical_error)
+
+
+@step
+def exp_ceiling(x: float) -> float:
+    """A cheap upper bound on exp(x) for x >= 0, from exp(t) <= 1 + t + 0.72 t^2 for t up to 1."""
+    t = x / 8
+    bound = 1 + t + 0.72 * t * t
+    bound *= bound
+    bound *= bound
+    return bound * bound if t <= 1 else math.inf
+
+
+@step
+def draw_effect(chain: Chain, evidence: float, information: float) -> tuple[int, float]:
+    """Draw a marker's class, with its effect integrated out, and then its effect.
+
+    The log-likelihood of an effect b is `evidence * b - information * b^2 / 2`.
+    """
+    chance = uniform(chain)
+    half_square = evidence * evidence / 2
+    small = CLASS_VARIANCES[1] * chain.var_effects
+    ceiling = chain.odds[1] * exp_ceiling(half_square * small)
+    ceiling += (chain.odds[2] + chain.odds[3]) * exp_ceiling(half_square / information)
+    if chance * (1 + ceiling) < 1:  # zero even at these odds, which settles most markers of a dense panel
+        return 0, 0.0
+
+    medium, large = CLASS_VARIANCES[2] * chain.var_effects, CLASS_VARIANCES[3] * chain.var_effects
+    shrink1, shrink2, shrink3 = (
+        1 / (1 + information * small),
+        1 / (1 + information * medium),
+        1 / (1 + information * large),
+    )
+    variance1, variance2, variance3 = small * shrink1, medium * shrink2, large * shrink3
+    # Relative to the largest class, whose exponent is the greatest, so that nothing overflows.
+    up_to0 = math.exp(-half_square * variance3)
+    up_to1 = up_to0 + chain.odds[1] * math.sqrt(shrink1) * math.exp(half_square * (variance1 - variance3))
+    up_to2 = up_to1 + chain.odds[2] * math.sqrt(shrink2) * math.exp(half_square * (variance2 - variance3))
+    chance *= up_to2 + chain.odds[3] * math.sqrt(shrink3)
+    if chance < up_to0:
+        return 0, 0.0
+    chosen = 1 + (chance >= up_to1) + (chance >= up_to2)
+    variance = variance1 if chosen == 1 else variance2 if chosen == 2 else variance3
+    # Signing the noise by the evidence makes a chain the exact mirror image of itself when alleles are swapped.
+    return chosen, evidence * variance + math.copysign(math.sqrt(variance), evidence) * normal(chain)
+
+
+@kernel
+def draw_markers(
+    chains: Array,
+    effects: Array,
+    classes: Array,
+    residuals: Array,
+    products: Array,
+    packed: Array,
+    tables: Array,
+    weight: Array,
+    squares: Array,
+    overlaps: Array,
+) -> None:
+    """One Gibbs update of every marker in every chain of a team.
+
+    Markers go in pairs. Both dot products are taken before either effect changes, and the second is then corrected
+    by the pair's cross-product.
+    """
+    n_markers = effects.shape[1]
+    for first in range(0, n_markers, 2):
+        pair_products(packed, tables, first, residuals, products)
+        for member in range(len(chains)):
+            chain = chains[member]
+            correction = 0.0
+            for marker in range(first, first + 2 if first + 1 < n_markers else n_markers):
+                old = effects[member, marker]
+                product = products[member, marker - first] + correction + squares[marker] * old
+                chosen, effect = draw_effect(chain, product * chain.precision, squares[marker] * chain.precision)
+                if chosen or old:
+                    effects[member, marker] = effect
+                    classes[member, marker] = chosen
+                    add_marker(packed, tables, marker, old - effect, weight, residuals, member)
+                    correction = (old - effect) * overlaps[first >> 1]
+                    if chosen:
+                        chain.count[chosen] += 1
+                        chain.squares += effect * effect / CLASS_VARIANCES[chosen]
+
+
+@step
+def draw_var_residual(chain: Chain, deviation: Array, error: Array, typical_error: float) -> None:
+    """Metropolis steps on the log scale, under an exponential prior whose mean is the phenotypic variance."""
+    proposal, reached = chain.var_residual, -math.inf
+    for _ in range(METROPOLIS_STEPS + 1):
+        density = math.log(proposal) - proposal
+        for line in range(len(deviation)):
+            variance = line_variance(proposal, error[line], typical_error)
+            density -= (math.log(variance) + deviation[line] * deviation[line] / variance) / 2
+        if math.log(uniform(chain)) < density - reached:
+            chain.var_residual, reached = proposal, density
+        proposal = chain.var_residual * math.exp(normal(chain) * math.sqrt(10 / len(deviation)))
+
+
+@step
+def draw_var_effects(chain: Chain, ceiling: float) -> None:
+    """Metropolis steps on the log scale, under a prior that is flat up to `ceiling`."""
+    n_nonzero = chain.count[1] + chain.count[2] + chain.count[3]
+    proposal, reached = chain.var_effects, -math.inf
+    for _ in range(4 * METROPOLIS_STEPS + 1):
+        density = (1 - n_nonzero / 2) * math.log(proposal) - chain.squares / (2 * proposal)
+        if math.log(uniform(chain)) < density - reached and proposal <= ceiling:
+            chain.var_effects, reached = proposal, density
+        proposal = chain.var_effects * math.exp(normal(chain) * math.sqrt(10 / (n_nonzero + 2)))
+
+
+@step
+def draw_proportions(chain: Chain, n_markers: int, mean_fraction: float) -> None:
+    """Propose from the Dirichlet conditional, and accept by the prior that holds the classes to their total."""
+    zero = gamma(chain, 1 + n_markers - chain.count[1] - chain.count[2] - chain.count[3])
+    draws = (zero, gamma(chain, 1 + chain.count[1]), gamma(chain, 1 + chain.count[2]), gamma(chain, 1 + chain.count[3]))
+    total = draws[0] + draws[1] + draws[2] + draws[3]
+    old = new = 0.0
+    for index in range(4):
+        old += CLASS_VARIANCES[index] * chain.proportion[index] / mean_fraction
+        new += CLASS_VARIANCES[index] * draws[index] / total / mean_fraction
+    old, new = math.log(old), math.log(new)
+    # The Dirichlet's own density for the log total rises as its cube, which the first term cancels.
+    if math.log(uniform(chain)) < 3 * (old - new) + (old * old - new * new) / (2 * CLASS_TOTAL_SD**2):
+        for index in range(4):
+            chain.proportion[index] = draws[index] / total
+
+
+@step
+def draw_scale(chain: Chain, slope: float, curvature: float, ceiling: float) -> float:
+    """A factor for all effects and their SD together, proposed from the likelihood and accepted by the prior.
+
+    Given thousands of effects their variance can barely move, and given the variance neither can they; this step is
+    what lets a trait of low heritability mix.
+    """
+    if curvature > 0:
+        factor = 1 + slope / curvature + normal(chain) / math.sqrt(curvature)
+        if uniform(chain) < factor and chain.var_effects * factor * factor <= ceiling:
+            chain.var_effects *= factor * factor
+            return factor
+    return 1.0
+
+
+@kernel
+def prepare_sweep(
+    chains: Array,
+    effects: Array,
+    residuals: Array,
+    breeding_values: Array,
+    group_means: Array,
+    deviations: Array,
+    value: Array,
+    error: Array,
+    typical_error: float,
+    group_ends: Array,
+    by_group: Array,
+    weight: Array,
+    ceiling: float,
+) -> None:
+    """Draw the group means, the residual variance and the scale, and set the residuals that the markers will see.
+
+    The markers' cross-products use fixed weights, while the true weights move with the residual variance. So each
+    residual is split into a working part, whose variance is exactly proportional to 1 / weight, and a remainder that
+    is drawn here and held fixed during the pass. The posterior is unchanged.
+    """
+    for member in range(len(chains)):
+        chain, genetic, deviation = chains[member], breeding_values[member], deviations[member]
+        start = 0
+        for group in range(len(group_ends)):
+            total = precision = 0.0
+            for index in range(start, group_ends[group]):
+                line = by_group[index]
+                variance = line_variance(chain.var_residual, error[line], typical_error)
+                total += (value[line] - genetic[line]) / variance
+                precision += 1 / variance
+            mean = total / precision + normal(chain) / math.sqrt(precision)
+            group_means[member, group] = mean
+            for index in range(start, group_ends[group]):
+                line = by_group[index]
+                deviation[line] = value[line] - genetic[line] - mean
+            start = group_ends[group]
+        draw_var_residual(chain, deviation, error, typical_error)
+
+        slope = curvature = chain.precision = 0.0
+        for line in range(len(value)):
+            variance = line_variance(chain.var_residual, error[line], typical_error)
+            slope += genetic[line] * deviation[line] / variance
+            curvature += genetic[line] * genetic[line] / variance
+            if chain.precision * variance * weight[line] < 1:
+                chain.precision = 1 / (variance * weight[line])
+        factor = draw_scale(chain, slope, curvature, ceiling)
+        for marker in range(effects.shape[1]):
+            effects[member, marker] *= factor
+
+        for line in range(len(value)):
+            variance = line_variance(chain.var_residual, error[line], typical_error)
+            share = 1 / (chain.precision * weight[line] * variance)
+            working = share * (deviation[line] - (factor - 1) * genetic[line])
+            if share < 1 - 1e-9:
+                working += math.sqrt(share * (1 - share) * variance) * normal(chain)
+            residuals[member, line] = weight[line] * working
+            # The pass leaves breeding value + working residual as it is, so `finish_sweep` recovers one from the other.
+            genetic[line] = factor * genetic[line] + residuals[member, line] / np.float64(weight[line])
+
+        chain.squares = 0
+        for index in range(4):
+            chain.count[index] = 0
+            chain.odds[index] = chain.proportion[index] / chain.proportion[0]
+
+
+@kernel
+def finish_sweep(
+    chains: Array,
+    residuals: Array,
+    breeding_values: Array,
+    weight: Array,
+    n_markers: int,
+    ceiling: float,
+    mean_fraction: float,
+    trace: Array,
+) -> None:
+    """Recover the breeding values, draw the mixture's parameters, and write each chain's row of `trace`."""
+    for member in range(len(chains)):
+        chain, genetic = chains[member], breeding_values[member]
+        squares = 0.0
+        for line in range(len(genetic)):
+            genetic[line] -= residuals[member, line] / np.float64(weight[line])
+            squares += genetic[line] * genetic[line]
+        draw_var_effects(chain, ceiling)
+        draw_proportions(chain, n_markers, mean_fraction)
+        trace[member, 0] = squares / len(genetic)
+        trace[member, 1] = chain.var_residual
+        trace[member, 2] = chain.count[1] + chain.count[2] + chain.count[3]
+
+
+@kernel
+def tally(values: Array, sums: Array, effects: Array, classes: Array, effect_sums: Array, class_counts: Array) -> None:
+    """Add each chain's current draw to its running sums."""
+    for member in range(len(values)):
+        for line in range(values.shape[1]):
+            sums[member, 0, line] += values[member, line]
+            sums[member, 1, line] += values[member, line] * values[member, line]
+        for marker in range(effects.shape[1]):
+            effect_sums[member, marker] += effects[member, marker]
+        for marker in range(effects.shape[1]):
+            class_counts[member, 0, marker] += classes[member, marker] > 0
+        for marker in range(effects.shape[1]):
+            class_counts[member, 1, marker] += classes[member, marker] == 3
+
+
+@kernel
+def add_effects(packed: Array, tables: Array, effects: Array, weight: Array, vectors: Array) -> None:
+    """Add each chain's weighted breeding values to its row of `vectors`."""
+    for member in range(len(effects)):
+        for marker in range(effects.shape[1]):
+            if effects[member, marker]:
+                add_marker(packed, tables, marker, effects[member, marker], weight, vectors, member)
+
+
+@kernel
+def weigh_pairs(packed: Array, tables: Array, weight: Array, scratch: Array, products: Array) -> None:
+    """Fill `products[pair]` with the 2 x 2 weighted cross-products of each pair of markers."""
+    for pair in range(len(products)):
+        for offset in range(2):
+            for line in range(len(weight)):
+                scratch[offset, line] = 0
+            add_marker(packed, tables, 2 * pair + offset, 1.0, weight, scratch, offset)
+        pair_products(packed, tables, 2 * pair, scratch, products[pair])

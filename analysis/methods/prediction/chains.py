@@ -9,13 +9,14 @@ from analysis.methods.prediction.markers import Markers
 from analysis.methods.prediction.packed import MAX_TEAM, MISSING, line_vectors, pack
 from analysis.methods.prediction.records import Records
 
+LARGEST_CLASS = len(kernels.CLASS_VARIANCES) - 1
 TRACED = ("var_genetic", "var_residual", "n_nonzero")
 # Breeding values are recovered from residual / weight in single precision, which a vanishing weight would ruin.
 MIN_WORKING_WEIGHT = 1e-3
 # The variance that the classes are fractions of may reach this share of the phenotypic variance; a trait of higher
 # heritability gets more markers instead. Without a ceiling a few major genes inflate every class, which the original
 # program does not let them do.
-MAX_CLASS_SCALE = 0.5
+MAX_CLASS_SCALE = 0.6
 
 
 def phenotypic_variance(records: Records) -> float:
@@ -44,7 +45,7 @@ class Chains:
         self.genotype_sd = np.sqrt(markers.heterozygosity[markers.varies])
         n_lines, n_markers = len(dosages), len(self.genotype_sd)
         self.packed = pack(dosages, markers.varies)
-        self.tables = np.zeros((len(self.packed), 4), dtype=np.float32)
+        self.tables = np.zeros((2 * len(self.packed), 4), dtype=np.float32)
         centred = np.arange(MISSING) - 2 * markers.frequency[markers.varies, None]
         self.tables[:n_markers, :MISSING] = centred / self.genotype_sd[:, None]
 
@@ -101,7 +102,7 @@ class Chains:
         if np.array_equal(weight, self.weight[: len(weight)]):
             return
         self.weight[: len(weight)] = weight
-        products = np.empty((len(self.packed) // 2, 2, 2), dtype=np.float32)
+        products = np.empty((len(self.packed), 2, 2), dtype=np.float32)
         kernels.weigh_pairs(self.packed, self.tables, self.weight, line_vectors(2, len(weight)), products)
         self.squares = products.diagonal(axis1=1, axis2=2).astype(np.float64).ravel()
         self.overlaps = products[:, 0, 1].astype(np.float64)
@@ -141,7 +142,11 @@ class Chains:
             kernels.draw_markers(state, effects, classes, residuals, products, *markers)
             kernels.finish_sweep(state, residuals, genetic, self.weight, *mixture, trace[sweep])
             if sums is not None:
-                kernels.tally(genetic, sums[team], effects, classes, self.effect_sums[team], self.class_counts[team])
+                sums[team, 0] += genetic
+                sums[team, 1] += genetic**2
+                self.effect_sums[team] += effects
+                self.class_counts[team, 0] += classes > 0
+                self.class_counts[team, 1] += classes == LARGEST_CLASS
                 self.group_mean_sums[team] += group_means
         self.state[team] = state
         return trace

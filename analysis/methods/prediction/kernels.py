@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from analysis.methods.prediction.packed import add_marker, pair_products
+from analysis.methods.prediction.packed import add_marker, team_products, two_row_products
 from analysis.methods.prediction.records import MIN_MISSED_SHARE
 
 Array = np.ndarray
@@ -28,16 +28,18 @@ CHAIN = np.dtype(
         ("var_effects", np.float64),  # the variance that the classes are fractions of
         ("var_residual", np.float64),
         ("proportion", np.float64, 4),
-        ("count", np.float64, 4),  # markers in each non-zero class after the last pass
-        ("squares", np.float64),  # their squared effects, each over its class's fraction
+        ("proposal", np.float64, 4),
+        ("count", np.float64, 4),  # markers in each class after the last pass
+        ("squares", np.float64),  # the sum of squared effects, each over its class's fraction
         ("precision", np.float64),  # of the working residual, for a line of unit weight
         ("odds", np.float64, 4),  # prior odds of each class against zero
     ]
 )
 
 # Nothing here allocates, so reference counting is off: it would slow both the inner loop and compilation.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-step = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
+step = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inlined = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
 @step
@@ -89,7 +91,7 @@ def exp_ceiling(x: float) -> float:
     return bound * bound if t <= 1 else math.inf
 
 
-@step
+@inlined
 def draw_effect(chain: Chain, evidence: float, information: float) -> tuple[int, float]:
     """Draw a marker's class, with its effect integrated out, and then its effect.
 
@@ -98,9 +100,9 @@ def draw_effect(chain: Chain, evidence: float, information: float) -> tuple[int,
     chance = uniform(chain)
     half_square = evidence * evidence / 2
     small = CLASS_VARIANCES[1] * chain.var_effects
-    ceiling = chain.odds[1] * exp_ceiling(half_square * small)
-    ceiling += (chain.odds[2] + chain.odds[3]) * exp_ceiling(half_square / information)
-    if chance * (1 + ceiling) < 1:  # zero even at these odds, which settles most markers of a dense panel
+    most = chain.odds[1] * exp_ceiling(half_square * small)
+    most += (chain.odds[2] + chain.odds[3]) * exp_ceiling(half_square / information)
+    if chance * (1 + most) < 1:  # zero even at these odds, which settles most markers of a dense panel
         return 0, 0.0
 
     medium, large = CLASS_VARIANCES[2] * chain.var_effects, CLASS_VARIANCES[3] * chain.var_effects
@@ -143,7 +145,7 @@ def draw_markers(
     """
     n_markers = effects.shape[1]
     for first in range(0, n_markers, 2):
-        pair_products(packed, tables, first, residuals, products)
+        team_products(packed, tables, first, residuals, products)
         for member in range(len(chains)):
             chain = chains[member]
             correction = 0.0
@@ -190,18 +192,18 @@ def draw_var_effects(chain: Chain, ceiling: float) -> None:
 @step
 def draw_proportions(chain: Chain, n_markers: int, mean_fraction: float) -> None:
     """Propose from the Dirichlet conditional, and accept by the prior that holds the classes to their total."""
-    zero = gamma(chain, 1 + n_markers - chain.count[1] - chain.count[2] - chain.count[3])
-    draws = (zero, gamma(chain, 1 + chain.count[1]), gamma(chain, 1 + chain.count[2]), gamma(chain, 1 + chain.count[3]))
-    total = draws[0] + draws[1] + draws[2] + draws[3]
-    old = new = 0.0
+    chain.count[0] = n_markers - chain.count[1] - chain.count[2] - chain.count[3]
+    total = old = new = 0.0
     for index in range(4):
-        old += CLASS_VARIANCES[index] * chain.proportion[index] / mean_fraction
-        new += CLASS_VARIANCES[index] * draws[index] / total / mean_fraction
-    old, new = math.log(old), math.log(new)
+        chain.proposal[index] = gamma(chain, 1 + chain.count[index])
+        total += chain.proposal[index]
+        old += CLASS_VARIANCES[index] * chain.proportion[index]
+        new += CLASS_VARIANCES[index] * chain.proposal[index]
+    old, new = math.log(old / mean_fraction), math.log(new / total / mean_fraction)
     # The Dirichlet's own density for the log total rises as its cube, which the first term cancels.
     if math.log(uniform(chain)) < 3 * (old - new) + (old * old - new * new) / (2 * CLASS_TOTAL_SD**2):
         for index in range(4):
-            chain.proportion[index] = draws[index] / total
+            chain.proportion[index] = chain.proposal[index] / total
 
 
 @step
@@ -312,21 +314,6 @@ def finish_sweep(
 
 
 @kernel
-def tally(values: Array, sums: Array, effects: Array, classes: Array, effect_sums: Array, class_counts: Array) -> None:
-    """Add each chain's current draw to its running sums."""
-    for member in range(len(values)):
-        for line in range(values.shape[1]):
-            sums[member, 0, line] += values[member, line]
-            sums[member, 1, line] += values[member, line] * values[member, line]
-        for marker in range(effects.shape[1]):
-            effect_sums[member, marker] += effects[member, marker]
-        for marker in range(effects.shape[1]):
-            class_counts[member, 0, marker] += classes[member, marker] > 0
-        for marker in range(effects.shape[1]):
-            class_counts[member, 1, marker] += classes[member, marker] == 3
-
-
-@kernel
 def add_effects(packed: Array, tables: Array, effects: Array, weight: Array, vectors: Array) -> None:
     """Add each chain's weighted breeding values to its row of `vectors`."""
     for member in range(len(effects)):
@@ -343,4 +330,4 @@ def weigh_pairs(packed: Array, tables: Array, weight: Array, scratch: Array, pro
             for line in range(len(weight)):
                 scratch[offset, line] = 0
             add_marker(packed, tables, 2 * pair + offset, 1.0, weight, scratch, offset)
-        pair_products(packed, tables, 2 * pair, scratch, products[pair])
+        two_row_products(packed, tables, 2 * pair, scratch, products[pair])

@@ -1,8 +1,9 @@
 """Calls at two bits each, and the two vector loops that read them.
 
-A marker is a row of 32-bit words. Each run of `LANES` words holds `LANES * DEPTH` lines: the lowest two bits of the
-words are the first `LANES` lines, the next two bits the following ones, and so on. A code (0, 1, 2, or 3 for missing)
-indexes the marker's table of four standardised values, so a shift and a look-up yield a vector of genotypes.
+Two neighbouring markers share a row of 32-bit words. Each run of `LANES` words holds `LANES * DEPTH` lines: the lowest
+four bits of the words are both markers' calls for the first `LANES` lines, the next four bits for the following ones,
+and so on. A code (0, 1, 2, or 3 for missing) indexes the marker's table of four standardised values, so a shift and a
+look-up yield a vector of genotypes.
 
 The loops are written as LLVM vector code, which compiles for any CPU. Unlike automatic vectorisation, this fixes the
 order of every sum, so a chain gets the same bits whichever chains run beside it.
@@ -10,7 +11,7 @@ order of every sum, so a chain gets the same bits whichever chains run beside it
 numba notices changes only in the file of a cached function: after editing this one, touch `kernels.py`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -24,7 +25,8 @@ from numpy.typing import NDArray
 from analysis.methods.common import Dosages, Flags
 
 LANES = 8
-DEPTH = 16
+DEPTH = 8
+RUN = LANES * DEPTH
 MISSING = 3
 # Two markers by five chains are ten running sums, which with their operands fill sixteen vector registers.
 MAX_TEAM = 5
@@ -35,22 +37,24 @@ VALUES = ir.VectorType(ir.FloatType(), LANES)
 
 
 def pack(dosages: Dosages, markers: Flags) -> NDArray[np.uint32]:
-    """Pack the flagged markers, a row each, with one blank row more if that makes the number even."""
+    """Pack the flagged markers, a row to a pair; an odd last marker is paired with zeros."""
     n_markers = int(markers.sum())
-    starts = range(0, len(dosages), LANES * DEPTH)
-    packed = np.zeros((n_markers + n_markers % 2, len(starts), LANES), dtype=np.uint32)
+    starts = range(0, len(dosages), RUN)
+    packed = np.zeros((-(-n_markers // 2), len(starts), LANES), dtype=np.uint32)
     for run, start in enumerate(starts):
         words = np.zeros((LANES, dosages.shape[1]), dtype=np.uint32)
         for depth in range(DEPTH):
             calls = dosages[start + depth * LANES : start + (depth + 1) * LANES]
-            words[: len(calls)] |= np.minimum(calls.view(np.uint8), MISSING).astype(np.uint32) << 2 * depth
-        packed[:n_markers, run] = words.T[markers]
+            words[: len(calls)] |= np.minimum(calls.view(np.uint8), MISSING).astype(np.uint32) << 4 * depth
+        by_marker = words.T[markers]
+        packed[:, run] = by_marker[::2]
+        packed[: n_markers // 2, run] |= by_marker[1::2] << 2
     return packed.reshape(len(packed), -1)
 
 
 def line_vectors(n_rows: int, n_lines: int) -> NDArray[np.float32]:
-    """Rows of zeros, padded to whole vectors and aligned so that no vector straddles two cache lines."""
-    size = n_rows * -(-n_lines // LANES) * LANES
+    """Rows of zeros, padded to whole runs and aligned so that no vector straddles two cache lines."""
+    size = n_rows * -(-n_lines // RUN) * RUN
     spare = np.zeros(size + LANES, dtype=np.float32)
     skip = -spare.ctypes.data // spare.itemsize % LANES
     return spare[skip : skip + size].reshape(n_rows, -1)
@@ -109,47 +113,46 @@ class _Emitter:
             vector = self.builder.fadd(lower, upper)
         return self.builder.extract_element(vector, INDEX(0))
 
+    def splat(self, value: Any) -> Any:
+        vector = self.builder.insert_element(ir.VectorType(value.type, LANES)(None), value, INDEX(0))
+        return self.shuffle(vector, [0] * LANES)
+
     @contextmanager
-    def each_vector(self, rows: list[Any], tables: list[Any], n_lines: Any) -> Iterator[tuple[Any, list[Any]]]:
-        """Loop over the lines, giving the vector's number and the decoded genotypes of each packed row."""
-        builder, integer = self.builder, n_lines.type
-        n_vectors = builder.udiv(n_lines, integer(LANES))
-        remaining = [cgutils.alloca_once(builder, WORDS) for _ in rows]
-        with cgutils.for_range_slice(builder, integer(0), n_vectors, integer(DEPTH)) as (first, run):
-            for row, slot in zip(rows, remaining, strict=True):
-                builder.store(self.load(row, run, WORDS), slot)
-            full = builder.add(first, integer(DEPTH))
-            stop = builder.select(builder.icmp_signed("<", full, n_vectors), full, n_vectors)
-            with cgutils.for_range_slice(builder, first, stop, integer(1)) as (vector, _):
-                genotypes = []
-                for table, slot in zip(tables, remaining, strict=True):
-                    words = builder.load(slot)
-                    genotypes.append(self.look_up(table, words))
-                    builder.store(builder.lshr(words, WORDS(2)), slot)
-                yield vector, genotypes
+    def each_vector(self, packed: Any, marker: Any, tables: list[Any]) -> Iterator[tuple[Any, list[Any]]]:
+        """Loop over the lines, giving the vector's number and genotypes: one marker's for each table, from `marker`."""
+        builder, integer = self.builder, marker.type
+        row = self.row(packed, builder.lshr(marker, integer(1)))
+        skipped_bits = self.splat(builder.trunc(builder.shl(builder.and_(marker, integer(1)), integer(1)), INDEX))
+        remaining = cgutils.alloca_once(builder, WORDS)
+        with cgutils.for_range(builder, builder.udiv(self.extent(packed, 1), integer(LANES))) as run:
+            builder.store(builder.lshr(self.load(row, run.index, WORDS), skipped_bits), remaining)
+            with cgutils.for_range(builder, integer(DEPTH)) as depth:
+                words = builder.load(remaining)
+                genotypes = [self.look_up(table, builder.lshr(words, WORDS(2 * k))) for k, table in enumerate(tables)]
+                builder.store(builder.lshr(words, WORDS(4)), remaining)
+                yield builder.add(builder.mul(run.index, integer(DEPTH)), depth.index), genotypes
 
 
 PACKED, MATRIX, VECTOR = types.uint32[:, ::1], types.float32[:, ::1], types.float32[::1]
 
 
-@intrinsic
-def pair_products(_typing: Any, packed: Any, tables: Any, marker: Any, vectors: Any, products: Any) -> Any:
-    """Set `products[row, k]` to the dot product of `vectors[row]` and marker `marker + k`, for k = 0 and 1.
+def _pair_products(row_counts: Sequence[int]) -> Any:
+    """Build `f(packed, tables, marker, vectors, products)`, with a loop of its own for each number of rows given.
 
-    There may be up to `MAX_TEAM` rows. Each genotype is decoded once for all of them.
+    It sets `products[row, k]` to the dot product of `vectors[row]` and marker `marker + k`, for k = 0 and 1, decoding
+    each genotype once for all rows. `marker` must be even.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         code = _Emitter(context, builder, signature, arguments)
         packed, tables, marker, vectors, products = code.arguments
         integer = marker.type
-        pair = [code.row(packed, marker, offset) for offset in range(2)]
         pair_tables = [code.table(tables, marker, offset) for offset in range(2)]
-        for n_rows in range(1, MAX_TEAM + 1):
+        for n_rows in row_counts:
             with builder.if_then(builder.icmp_signed("==", code.extent(vectors, 0), integer(n_rows))):
                 rows = [code.row(vectors, integer(row)) for row in range(n_rows)]
                 sums = [cgutils.alloca_once_value(builder, VALUES(0.0)) for _ in range(2 * n_rows)]
-                with code.each_vector(pair, pair_tables, code.extent(vectors, 1)) as (vector, genotypes):
+                with code.each_vector(packed, marker, pair_tables) as (vector, genotypes):
                     for index, row in enumerate(rows):
                         values = code.load(row, vector)
                         for genotype, running in zip(genotypes, sums[2 * index : 2 * index + 2], strict=True):
@@ -157,7 +160,15 @@ def pair_products(_typing: Any, packed: Any, tables: Any, marker: Any, vectors: 
                 for index, running in enumerate(sums):
                     builder.store(code.total(builder.load(running)), builder.gep(products.data, [integer(index)]))
 
-    return types.void(PACKED, MATRIX, types.intp, MATRIX, MATRIX), emit
+    @intrinsic
+    def pair_products(_typing: Any, packed: Any, tables: Any, marker: Any, vectors: Any, products: Any) -> Any:
+        return types.void(PACKED, MATRIX, types.intp, MATRIX, MATRIX), emit
+
+    return pair_products
+
+
+team_products = _pair_products(range(1, MAX_TEAM + 1))
+two_row_products = _pair_products([2])
 
 
 @intrinsic
@@ -169,10 +180,9 @@ def add_marker(
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         code = _Emitter(context, builder, signature, arguments)
         packed, tables, marker, amount, weight, vectors, row = code.arguments
-        amounts = code.shuffle(builder.insert_element(VALUES(0.0), amount, INDEX(0)), [0] * LANES)
-        table = builder.fmul(code.table(tables, marker), amounts)
+        table = builder.fmul(code.table(tables, marker), code.splat(amount))
         target, weights = code.row(vectors, row), weight.data
-        with code.each_vector([code.row(packed, marker)], [table], code.extent(vectors, 1)) as (vector, (change,)):
+        with code.each_vector(packed, marker, [table]) as (vector, (change,)):
             updated = code.multiply_add(change, code.load(weights, vector), code.load(target, vector))
             builder.store(updated, code.address(target, vector, VALUES), align=4)
 

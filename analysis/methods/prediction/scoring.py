@@ -71,7 +71,7 @@ def _variances_over_draws(
     base = effects @ base_dosage
     by_marker = effects.tocsc()
     own, against_base = np.empty(len(dosages)), np.empty(len(dosages))
-    for rows in blocks(*dosages.shape, SCORING_CELLS):
+    for rows in blocks(len(dosages), len(model.effect), SCORING_CELLS):
         values = (by_marker @ centred(dosages[rows], model.frequency, np.float32).T).astype(np.float64)
         own[rows] = values.var(axis=0, ddof=1)
         against_base[rows] = (values - base[:, None]).var(axis=0, ddof=1)

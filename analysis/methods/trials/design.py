@@ -140,12 +140,12 @@ class Design:
         positions = self._positions()
         if not len(positions):
             return "the plots have no row and column"
+        if n_clashing := self.n_clashing():
+            return f"{n_clashing} plots share their row and column with another plot"
         if (n_unplaced := self.n_plots - len(positions)) > MAX_UNPLACED_SHARE * self.n_plots:
             return f"{n_unplaced} of {self.n_plots} plots have no row and column"
         if (positions != np.round(positions)).any() or np.abs(positions).max() > 1e15:
             return "some rows or columns are not whole numbers of a usable size"
-        if n_clashing := self.n_clashing():
-            return f"{n_clashing} plots share their row and column with another plot"
         steps = positions / self.spacing()
         if np.median(KDTree(steps).query(steps, k=2, p=1)[0][:, 1]) > 3:
             return "by their rows and columns, most plots have no neighbour"

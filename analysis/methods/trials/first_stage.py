@@ -89,14 +89,20 @@ def fit_trial(data: TrialData, model: str = "auto", random_terms: Sequence[str] 
         else:
             random[name] = codes
 
-    for candidate in candidates:
-        if model == "auto" and candidate == "none" and (blocks := design.random_term("block")) is not None:
-            random = {"block": blocks} | random
+    attempts = [(candidate, random) for candidate in candidates]
+    if model == "auto":
+        if (blocks := design.random_term("block")) is not None:
+            attempts[-1] = ("none", {"block": blocks} | random)
+        if attempts[-1][1]:
+            attempts.append(("none", {}))
+    for candidate, terms in attempts:
         try:
             with np.errstate(divide="raise", over="raise", invalid="raise"):
-                return _fit(design, candidate, random, notes)
+                return _fit(design, candidate, terms, notes)
         except NUMERICAL_FAILURES:
-            notes.append(f"The {candidate} model did not converge.")
+            with_terms = f" with random terms ({', '.join(terms)})" if terms else ""
+            title = "non-spatial" if candidate == "none" else candidate
+            notes.append(f"The {title} model{with_terms} did not converge.")
     if model != "auto":
         raise DataError(f"The {model} model did not converge on this trial.")
     return _means(design, [*notes, "The lines' means were used, and their errors are unknown."])
@@ -270,7 +276,7 @@ def _boundary_notes(lines_random: dict[str, float], lines_fixed: dict[str, float
         GENOTYPE: "The genetic variance is zero: the trial does not tell the lines apart.",
         "spatial": "The spatial variance is zero: no field trend was found.",
         "nugget": "The nugget is zero, so the plain heritability says nothing; use Cullis's.",
-        **{name: f"The {name} variance is zero." for name in RANDOM_TERMS},
+        **{name: f"The {name} variance is zero." for name in (*RANDOM_TERMS, "residual")},
     }
     notes = [note for name, note in zero_means.items() if lines_random.get(name) == 0]
     for name, axis in (("rho_row", "rows"), ("rho_col", "columns")):

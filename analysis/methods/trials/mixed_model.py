@@ -88,7 +88,7 @@ class Solution:
         """Fit the model to each column: its line effects, other effects, residuals, and P times the column."""
         absorbed, levels, design = self._absorbed, self.model.residual.levels, self.model.design
         weighted = absorbed.weigh(columns)
-        line_totals = levels.T @ weighted
+        line_totals = self.model.residual.by_level @ weighted
         effects = self._equations.solve(design.T @ weighted - absorbed.coupling.T @ line_totals)
         lines = absorbed.solve_lines(line_totals) - absorbed.coupling @ effects
         residuals = columns - levels @ lines - design @ effects

@@ -16,6 +16,8 @@ from analysis.methods.trials.mixed_model import CORRELATIONS, MixedModel, Soluti
 RHO_CAP = 0.999
 VARIANCE_FLOOR = 1e-9
 """Stands for zero, as a share of the total variance: the equations need each variance's reciprocal."""
+SATURATED_FLOOR = 1e-6
+"""The floor for an independent residual that random terms can replace: below it, its score is lost in rounding."""
 CONVERGED_GAIN = 1e-6
 """A step that promises less log-likelihood than this moves no parameter by more than 0.0015 of its SE."""
 MAX_ITERATIONS = 100
@@ -40,6 +42,13 @@ class _Coordinates:
         self.is_rho = np.isin(model.names, CORRELATIONS)
         self.is_log = np.isin(model.names, ["spatial"])
         self.is_linear = ~self.is_rho & ~self.is_log
+        self.floor = np.where(np.isin(model.names, ["residual"]) & bool(model.random), SATURATED_FLOOR, VARIANCE_FLOOR)
+
+    def total_variance(self, point: Floats) -> float:
+        return self.known + float(self.values(point)[~self.is_rho].sum())
+
+    def _by_kind(self, rho: Floats, log: Floats | float, linear: Floats | float) -> Floats:
+        return np.where(self.is_rho, rho, np.where(self.is_log, log, linear))
 
     def point(self, parameters: Mapping[str, float]) -> Floats:
         point = np.array([parameters[name] for name in self.names])
@@ -56,19 +65,18 @@ class _Coordinates:
 
     def derivatives(self, solution: Solution, point: Floats) -> tuple[Floats, Floats]:
         values = self.values(point)
-        chain = np.select([self.is_rho, self.is_log], [1 - values**2, values], 1.0)
+        chain = self._by_kind(1 - values**2, values, 1.0)
         score, information = solution.derivatives()
         return score * chain, information * np.outer(chain, chain)
 
     def step(self, point: Floats, score: Floats, curvature: Floats, reach: float) -> Floats:
         """The step that maximises the quadratic approximation, within the bounds and a box where it can be trusted."""
-        total = self.known + self.values(point)[~self.is_rho].sum()
+        total = self.total_variance(point)
         cap = np.arctanh(RHO_CAP)
         # A large variance falls by stages: a leap to zero is seldom right and costs a wasted evaluation.
-        least = np.where(point > 0.05 * total, point / 10, VARIANCE_FLOOR * total)
-        kinds = [self.is_rho, self.is_log]
-        lower = np.select(kinds, [np.maximum(-cap - point, -reach), -2 * reach], np.minimum(least - point, 0))
-        upper = np.select(kinds, [np.minimum(cap - point, reach), 2 * reach], 10 * total)
+        least = np.where(point > 0.05 * total, point / 10, self.floor * total)
+        lower = self._by_kind(np.maximum(-cap - point, -reach), -2 * reach, np.minimum(least - point, 0))
+        upper = self._by_kind(np.minimum(cap - point, reach), 2 * reach, 10 * total)
 
         # The small ridge keeps parameters that the data cannot tell apart where they are.
         diagonal = np.abs(curvature.diagonal())
@@ -77,6 +85,9 @@ class _Coordinates:
         values, vectors = np.linalg.eigh((curvature + np.diag(ridge)) * np.outer(unit, unit))
         roots = np.sqrt(np.maximum(values, 1e-10))
         target = vectors.T @ (score * unit) / roots
+        free = unit * (vectors @ (target / roots))
+        if ((lower <= free) & (free <= upper)).all():
+            return free
         bounded = lsq_linear(roots[:, None] * vectors.T, target, (lower / unit, upper / unit), method="bvls")
         return np.clip(bounded.x * unit, lower, upper)
 
@@ -157,12 +168,11 @@ def find_maxima(model: MixedModel, starts: Sequence[Mapping[str, float]]) -> lis
 
 def estimates(solution: Solution) -> dict[str, float]:
     """The parameters as they are reported: a variance at its floor is zero."""
-    parameters = solution.parameters
-    total = float(np.median(solution.model.residual.known))
-    total += sum(value for name, value in parameters.items() if name not in CORRELATIONS)
-    # On the log scale the spatial variance only approaches its floor.
-    zero_below = {"spatial": 1e-5 * parameters.get("nugget", 0.0)} | dict.fromkeys(CORRELATIONS, -1.0)
+    parameters, coordinates = solution.parameters, _Coordinates(solution.model)
+    floors = coordinates.floor * coordinates.total_variance(coordinates.point(parameters))
+    # On the log scale the spatial variance only approaches zero, so it is judged beside the nugget.
+    floors[coordinates.is_log] = 1e-6 * parameters.get("nugget", 0.0)
     return {
-        name: 0.0 if value < zero_below.get(name, 10 * VARIANCE_FLOOR * total) else value
-        for name, value in parameters.items()
+        name: 0.0 if name not in CORRELATIONS and value < 10 * floor else value
+        for (name, value), floor in zip(parameters.items(), floors, strict=True)
     }

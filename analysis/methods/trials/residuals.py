@@ -55,18 +55,26 @@ class Independent:
         self.line, self.n_lines = line, int(line.max()) + 1
         self.record = np.arange(len(line))
         self.levels = incidence(line, self.n_lines)
+        self.by_level = self.levels.T.tocsr()
         self.known = np.zeros(len(line)) if known is None else known
         self.components = {"residual": np.ones(len(line))} if components is None else components
         self.names = tuple(self.components)
 
     def arrange(self, design: sparse.csr_array) -> Matrix:
-        return design
+        """D in the form that `absorb` takes. SciPy's overhead on each sparse product outweighs a small dense one."""
+        return design.toarray() if design.shape[0] * design.shape[1] <= 50_000 else design
 
     def absorb(self, parameters: Mapping[str, float], design: Matrix, line_precision: float) -> Absorption:
         return _IndependentAbsorption(self, parameters, design, line_precision)
 
 
-def _scale_rows(matrix: sparse.csr_array, factors: Floats) -> sparse.csr_array:
+def _dense(matrix: Matrix) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def _scale_rows(matrix: Matrix, factors: Floats) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return matrix * factors[:, None]
     scaled = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
     return sparse.csr_array((scaled, matrix.indices, matrix.indptr), shape=matrix.shape)
 
@@ -81,7 +89,7 @@ class _IndependentAbsorption:
     """C is diagonal and F sparse, so the cost grows only linearly with the lines."""
 
     def __init__(
-        self, structure: Independent, parameters: Mapping[str, float], design: sparse.csr_array, line_precision: float
+        self, structure: Independent, parameters: Mapping[str, float], design: Matrix, line_precision: float
     ) -> None:
         self._structure, self._design = structure, design
         self._weight = 1 / (structure.known + sum(parameters[n] * mask for n, mask in structure.components.items()))
@@ -89,11 +97,11 @@ class _IndependentAbsorption:
         self._diagonal = line_totals + line_precision
         self.log_determinant = float(np.log(self._diagonal).sum() - np.log(self._weight).sum())
         self.coupling = _scale_rows(self._line_by_effect, 1 / self._diagonal)
-        self.reduced = self._effect_by_effect - (self._line_by_effect.T @ self.coupling).toarray()
+        self.reduced = self._effect_by_effect - _dense(self._line_by_effect.T @ self.coupling)
 
-    def _cross_products(self, weight: Floats) -> tuple[Floats, sparse.csr_array, Floats]:
-        by_line, weighted = self._structure.levels.T, _scale_rows(self._design, weight)
-        return by_line @ weight, (by_line @ weighted).tocsr(), (self._design.T @ weighted).toarray()
+    def _cross_products(self, weight: Floats) -> tuple[Floats, Matrix, Floats]:
+        by_line, weighted = self._structure.by_level, _scale_rows(self._design, weight)
+        return by_line @ weight, by_line @ weighted, _dense(self._design.T @ weighted)
 
     def weigh(self, columns: Floats) -> Floats:
         return columns * self._weight[:, None]
@@ -112,7 +120,7 @@ class _IndependentAbsorption:
         for mask in self._structure.components.values():
             line_totals, line_by_effect, effect_by_effect = self._cross_products(mask * self._weight**2)
             through_lines = self.coupling.T @ (_scale_rows(self.coupling, line_totals) - 2 * line_by_effect)
-            by_effects = np.vdot(effect_covariance, effect_by_effect + through_lines.toarray())
+            by_effects = np.vdot(effect_covariance, effect_by_effect + _dense(through_lines))
             traces.append(mask @ self._weight - (line_totals / self._diagonal).sum() - by_effects)
         return np.array(traces)
 
@@ -139,6 +147,7 @@ class Spatial:
         self.record = np.concatenate([cells, unplaced])
         self.unplaced_line = line[unplaced]
         self.levels = incidence(np.concatenate([self.layout.level, self.unplaced_line]), self.layout.n_levels)
+        self.by_level = self.levels.T.tocsr()
         self.known = np.zeros(len(line))
         in_use = (True, nugget, len(self.layout.rows) > 1, len(self.layout.columns) > 1)
         self.estimated = np.flatnonzero(in_use)
@@ -169,7 +178,7 @@ class _SpatialAbsorption:
             - len(structure.unplaced_line) * float(np.log(self._unplaced_weight))
             + self._equations.log_determinant
         )
-        self.coupling = self._equations.solve(structure.levels.T @ self.weigh(design))
+        self.coupling = self._equations.solve(structure.by_level @ self.weigh(design))
         remainder = design - structure.levels @ self.coupling
         self._projected_design = self.weigh(remainder)
         # S as a sum of squares, which rounding cannot make negative.
@@ -177,7 +186,7 @@ class _SpatialAbsorption:
         self.reduced = remainder.T @ self._projected_design + line_precision * by_line.T @ by_line
 
     def weigh(self, columns: Floats) -> Floats:
-        cells, unplaced = np.split(columns, [self._n_cells])
+        cells, unplaced = columns[: self._n_cells], columns[self._n_cells :]
         return np.concatenate([self._covariance.weigh(cells), unplaced * self._unplaced_weight])
 
     def solve_lines(self, columns: Floats) -> Floats:
@@ -187,7 +196,7 @@ class _SpatialAbsorption:
         return self._equations.lower_inverse().diagonal()
 
     def _derivatives(self, columns: Floats) -> list[Floats]:
-        cells, unplaced = np.split(columns, [self._n_cells])
+        cells, unplaced = columns[: self._n_cells], columns[self._n_cells :]
         in_field = self._covariance.derivatives(cells)
         outside = (unplaced, unplaced, 0 * unplaced, 0 * unplaced)
         return [np.concatenate([in_field[index], outside[index]]) for index in self._structure.estimated]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.methods.common import DataError, Flags, Floats, Ints
+from analysis.methods.common import DataError, Flags, Floats, Ints, use_one_blas_thread
 from analysis.methods.trials.connectivity import connected_groups, weak_links
 from analysis.methods.trials.field import incidence
 from analysis.methods.trials.mixed_model import MixedModel, Solution
@@ -18,7 +18,7 @@ from analysis.methods.trials.reml import NotConvergedError, estimates, find_maxi
 from analysis.methods.trials.residuals import Independent
 
 LEAST_ERROR_SHARE = 0.1
-"""No record's error variance is taken to be below this share of the typical trial's."""
+"""No trial's mean error variance is taken to be below this share of the typical trial's."""
 MIN_RECORDS_FOR_EXTRA_ERROR = 10
 
 
@@ -52,6 +52,7 @@ def combine_trials(trial: Ints, genotype: Ints, blue: Floats, weight: Floats) ->
     A NaN weight is an unknown error, and a record with a NaN BLUE is ignored. Groups of trials that share no line
     cannot be compared, so their lines are given the same mean.
     """
+    use_one_blas_thread()
     blue, weight = np.asarray(blue, dtype=np.float64), np.asarray(weight, dtype=np.float64)
     present = ~np.isnan(blue)
     blue, weight = blue[present], weight[present]
@@ -114,15 +115,17 @@ def combine_trials(trial: Ints, genotype: Ints, blue: Floats, weight: Floats) ->
 
 def _usable_errors(trial: Ints, error: Floats, unknown: Flags, spread: float, notes: list[str]) -> Floats:
     """The error variances, with the typical trial's where they are unknown and none implausibly small."""
-    counts = np.bincount(trial[~unknown])
-    typical = float(np.median(np.bincount(trial[~unknown], error[~unknown])[counts > 0] / counts[counts > 0]))
-    least = max(LEAST_ERROR_SHARE * typical, 1e-8 * spread)
-    if n_raised := len(np.unique(trial[error < least])):
+    known = trial[~unknown]
+    counts = np.bincount(known, minlength=trial.max() + 1)
+    by_trial = np.bincount(known, error[~unknown], len(counts)) / np.maximum(counts, 1)
+    typical = float(np.median(by_trial[counts > 0]))
+    shortfall = np.maximum(LEAST_ERROR_SHARE * typical - by_trial, 0)
+    if n_raised := np.count_nonzero(shortfall[counts > 0]):
         notes.append(f"Very small errors in some trials ({n_raised}) were raised so that those trials do not dominate.")
     if unknown.any():
         n_unknown = len(np.unique(trial[unknown]))
         notes.append(f"Trials with unknown errors ({n_unknown}) were taken to be no more precise than the typical one.")
-    return np.maximum(np.where(unknown, typical, error), least)
+    return np.maximum(np.where(unknown, typical, error + shortfall[trial]), 1e-8 * spread)
 
 
 def _fit(

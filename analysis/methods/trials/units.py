@@ -9,21 +9,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.methods.common import Floats, Ints
+from analysis.methods.common import Flags, Floats, Ints
 
 MIN_LINES = 5
+INCH = 2.54
 GROSS = 50
 """From this factor up, no season or disease explains a trial, and two trials are enough to show it."""
 
 _MISTAKES = {
-    2.54: "centimetres for inches",
+    INCH: "centimetres and inches",
     10.0: "a slipped decimal point",
-    15.4: "bushels per acre for tonnes per hectare",  # 14.9 for wheat and pulses, 15.9 for maize
-    65.0: "kilograms per hectare for bushels per acre",
-    100.0: "per cent for a fraction, or centimetres for metres",
-    1000.0: "kilograms for tonnes, or grams for kilograms",
-    1e4: "hectares for square metres",
-    1e6: "grams for tonnes",
+    15.4: "bushels per acre and tonnes per hectare",  # 14.9 for wheat and pulses, 15.9 for maize
+    65.0: "kilograms per hectare and bushels per acre",
+    100.0: "per cent and fractions, or centimetres and metres",
+    1000.0: "kilograms and tonnes, or grams and kilograms",
+    1e4: "hectares and square metres",
+    1e6: "grams and tonnes",
 }
 
 
@@ -35,8 +36,12 @@ class UnitSuspicion:
     reason: str
 
 
-def suspect_units(trial: Ints, genotype: Ints, blue: Floats) -> list[UnitSuspicion]:
-    """The trials whose values look multiplied by a change of unit, from one record for each trial and line."""
+def suspect_units(trial: Ints, genotype: Ints, blue: Floats, may_be_length: bool = True) -> list[UnitSuspicion]:
+    """The trials whose values look multiplied by a change of unit, from one record for each trial and line.
+
+    Pass `may_be_length=False` for a trait known not to be a length. Inches for centimetres is then not considered,
+    and so cannot be confused with a poor season in an otherwise steady series.
+    """
     present = np.isfinite(blue)
     trial, genotype, blue = trial[present], genotype[present], blue[present]
     order = np.argsort(trial, kind="stable")
@@ -48,23 +53,30 @@ def suspect_units(trial: Ints, genotype: Ints, blue: Floats) -> list[UnitSuspici
     ]
     if len(summaries) < 2:
         return []
-    ids, size, level, spread = (np.array(column) for column in zip(*summaries, strict=True))
+    ids, n_lines, level, spread = (np.array(column) for column in zip(*summaries, strict=True))
 
     # Levels can be compared only when clear of zero, as a standardised trait's or a clean nursery's does not.
     level = level * (-1 if (level < 0).mean() > 0.5 else 1)
     usable = level > spread
     if usable.sum() < max(2, len(ids) / 2):
         return []
-    ids, size, level, spread = ids[usable], size[usable], np.log(level[usable]), np.log(spread[usable])
+    ids, n_lines, level, spread = ids[usable], n_lines[usable], np.log(level[usable]), np.log(spread[usable])
 
-    suspicions = []
-    for index, id_ in enumerate(ids):
+    sizes = [size for size in _MISTAKES if may_be_length or size != INCH]
+    factors = {}
+    for index, id_ in enumerate(ids.tolist()):
         others = np.arange(len(ids)) != index
-        if factor := _factor(level[index], spread[index], level[others], spread[others]):
-            suspicions.append(UnitSuspicion(int(id_), factor, _reason(factor, level[index] - np.median(level[others]))))
-    if len(ids) == 2 and suspicions:
+        if factor := _factor(level[index], spread[index], level[others], spread[others], sizes):
+            factors[id_] = factor, level[index] - np.median(level[others])
+    trusted = np.isin(trial, ids) & ~np.isin(trial, list(factors))
+    suspicions = [
+        UnitSuspicion(id_, factor, _reason(factor, shift))
+        for id_, (factor, shift) in factors.items()
+        if _shared_lines_agree(factor, genotype, blue, trial == id_, trusted)
+    ]
+    if len(ids) == len(suspicions) == 2:
         # Nothing says which of two trials is right, so name the smaller, or else the later.
-        suspect = suspicions[0 if size[0] < size[1] else -1]
+        suspect = suspicions[0 if n_lines[0] < n_lines[1] else -1]
         return [UnitSuspicion(suspect.trial, suspect.factor, f"{suspect.reason} The fault may be the other trial's.")]
     return suspicions
 
@@ -79,7 +91,9 @@ def _scatter(values: Floats) -> float:
     return 1.4826 * float(np.median(np.abs(values - np.median(values))))
 
 
-def _factor(level: float, spread: float, other_levels: Floats, other_spreads: Floats) -> float | None:
+def _factor(
+    level: float, spread: float, other_levels: Floats, other_spreads: Floats, sizes: list[float]
+) -> float | None:
     """The change of unit that explains a trial's log level and log spread, if any does."""
     level_shift, spread_shift = level - np.median(other_levels), spread - np.median(other_spreads)
     direction, n_others = np.sign(level_shift), len(other_levels)
@@ -90,7 +104,7 @@ def _factor(level: float, spread: float, other_levels: Floats, other_spreads: Fl
         return None
 
     candidates = []
-    for size in _MISTAKES:
+    for size in sizes:
         shift = direction * np.log(size)
         level_miss, spread_miss = abs(level_shift - shift), abs(spread_shift - shift)
         if size >= GROSS:
@@ -99,15 +113,28 @@ def _factor(level: float, spread: float, other_levels: Floats, other_spreads: Fl
             fits = False
         else:
             fits = level_miss < 3 * max(level_scatter, 0.05) and spread_miss < min(3 * spread_scatter, abs(shift) / 2)
-            if size < 10:
+            if size == INCH:
                 fits = fits and level_scatter < 0.15 and level_miss < 0.25
-            elif direction < 0:  # a failed crop can come near a tenth, so it must be nearer that than a fifth
-                fits = fits and abs(level_shift) > np.log(7)
+            elif direction < 0:  # a failed crop can come near a tenth, so level and spread must both be beyond a fifth
+                fits = fits and level_shift < -np.log(7.5) and spread_shift < -np.log(6.5)
             else:
                 fits = fits and abs(level_shift) > np.log(5)
         if fits:
             candidates.append((level_miss, size if direction > 0 else 1 / size))
     return min(candidates)[1] if candidates else None
+
+
+def _shared_lines_agree(factor: float, genotype: Ints, blue: Floats, suspect: Flags, trusted: Flags) -> bool:
+    """Whether lines grown elsewhere too are scaled likewise, so that the trial is not just one of different material.
+
+    Dwarf or small-seeded lines can differ from the rest by as much as inches do from centimetres, though not tenfold.
+    """
+    elsewhere = trusted & np.isin(genotype, genotype[suspect])
+    shared = suspect & np.isin(genotype, genotype[elsewhere])
+    if not shared.any():
+        return max(factor, 1 / factor) >= 10
+    here, there = (float(np.median(np.abs(blue[records]))) for records in (shared, elsewhere))
+    return here > there * factor**0.5 if factor > 1 else here < there * factor**0.5
 
 
 def _reason(factor: float, level_shift: float) -> str:

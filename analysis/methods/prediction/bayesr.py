@@ -8,21 +8,15 @@ from scipy import sparse
 
 from analysis.methods.common import Floats, Progress, no_progress, use_one_blas_thread
 from analysis.methods.prediction.chains import Chains
-from analysis.methods.prediction.convergence import Mixing, assess
+from analysis.methods.prediction.convergence import Convergence, assess, imagine_progeny
 from analysis.methods.prediction.inputs import Sampling, Training
-from analysis.methods.prediction.markers import Markers
+from analysis.methods.prediction.markers import Markers, centred
 from analysis.methods.prediction.records import Records
 from analysis.methods.prediction.results import EffectDraws, Fit, MarkerModel
 
 BURN_IN = 300
 FEWEST_KEPT = 600
-MOST_KEPT = 20_000
-# The GEBVs have converged when their Monte Carlo error is this share of their spread, which makes them correlate
-# 0.9997 with those of an endless run, and when no line's R-hat is above the limit.
-MAX_RELATIVE_ERROR = 0.025
-MAX_RHAT = 1.05
-MIN_EFFECTIVE_SIZE = 100
-
+MOST_KEPT = 19_200  # FEWEST_KEPT doubled five times
 FEWEST_DRAWS = 300
 TRACE_POINTS = 500
 SWEEPS_PER_CALL = 25
@@ -36,7 +30,9 @@ def fit_bayesr(training: Training, sampling: Sampling, progress: Progress = no_p
     use_one_blas_thread()
     records = Records.of(training)
     markers = Markers.of(training.dosages)
-    run = _Run(Chains(training.dosages, markers, records, sampling.chains, sampling.seed), progress)
+    chains = Chains(training.dosages, markers, records, sampling.chains, sampling.seed)
+    progeny = centred(imagine_progeny(training.dosages, sampling.seed), markers.frequency)
+    run = _Run(chains, progeny[:, markers.varies] / chains.genotype_sd, progress)
     if sampling.iterations is None:
         run.until_converged(BURN_IN if sampling.burn_in is None else sampling.burn_in)
     else:
@@ -46,18 +42,24 @@ def fit_bayesr(training: Training, sampling: Sampling, progress: Progress = no_p
 
 @dataclass(frozen=True)
 class _Batch:
-    """Consecutive kept sweeps: sums of breeding values and of their squares, and each chain's last effects."""
+    """Consecutive kept sweeps of each chain: sums of breeding values and their squares, and the last effects."""
 
     sweeps: int
     sums: Floats
+    progeny_sums: Floats
     effects: sparse.csr_array
+
+    def __add__(self, later: "_Batch") -> "_Batch":
+        return _Batch(
+            self.sweeps + later.sweeps, self.sums + later.sums, self.progeny_sums + later.progeny_sums, later.effects
+        )
 
 
 class _Run:
     """Chains and their history. Only the trace, three numbers a sweep, grows with the length of the run."""
 
-    def __init__(self, chains: Chains, progress: Progress) -> None:
-        self.chains, self.progress = chains, progress
+    def __init__(self, chains: Chains, progeny: Floats, progress: Progress) -> None:
+        self.chains, self.progeny, self.progress = chains, progeny, progress
         self.n_chains = len(chains.state)
         self.fewest_batches = 10 * -(-FEWEST_DRAWS // (10 * self.n_chains))
         self.batches: list[_Batch] = []
@@ -83,21 +85,23 @@ class _Run:
             self.expected = max(self.expected, burn_in + wanted * length)
             while len(self.batches) < wanted:
                 self._keep(length)
-            mixing = self.gebv_mixing()
-            if _has_converged(mixing) or self.kept >= MOST_KEPT:
+            convergence = self.convergence()
+            if not convergence.failures or self.kept >= MOST_KEPT:
                 break
-            needed = self.kept * (_relative_error(mixing) / MAX_RELATIVE_ERROR) ** 2
+            needed = self.kept * convergence.growth_needed
             self.expected = max(self.expected, burn_in + int(min(needed, MOST_KEPT)))
             if len(self.batches) == 2 * self.fewest_batches:
                 pairs = zip(self.batches[::2], self.batches[1::2], strict=True)
-                self.batches = [_Batch(a.sweeps + b.sweeps, a.sums + b.sums, b.effects) for a, b in pairs]
+                self.batches = [earlier + later for earlier, later in pairs]
                 length *= 2
             wanted = len(self.batches) + self.fewest_batches // 5
         self.progress(self.sweeps, self.sweeps)
 
-    def gebv_mixing(self) -> Mixing:
+    def convergence(self) -> Convergence:
         means = np.stack([batch.sums / batch.sweeps for batch in self.batches], axis=1)
-        return assess(means[:, :, 0], means[:, :, 1], self.kept * self.n_chains)
+        progeny = np.stack([batch.progeny_sums / batch.sweeps for batch in self.batches], axis=1)
+        n_draws = self.kept * self.n_chains
+        return Convergence(assess(means[:, :, 0], means[:, :, 1], n_draws), assess(progeny, progeny**2, n_draws))
 
     def _burn(self, n_sweeps: int) -> None:
         self.burn_in = n_sweeps
@@ -107,8 +111,11 @@ class _Run:
 
     def _keep(self, n_sweeps: int) -> None:
         sums = np.zeros((self.n_chains, 2, self.chains.breeding_values.shape[1]))
+        before = self.chains.effect_sums.copy()
         self._advance(n_sweeps, sums)
-        self.batches.append(_Batch(n_sweeps, sums, sparse.csr_array(self.chains.effects.astype(np.float32))))
+        progeny_sums = (self.chains.effect_sums - before) @ self.progeny.T
+        effects = sparse.csr_array(self.chains.effects.astype(np.float32))
+        self.batches.append(_Batch(n_sweeps, sums, progeny_sums, effects))
 
     def _advance(self, n_sweeps: int, sums: Floats | None = None) -> None:
         for length in _even_parts(n_sweeps, -(-n_sweeps // SWEEPS_PER_CALL)):
@@ -121,20 +128,6 @@ def _even_parts(total: int, n_parts: int) -> list[int]:
     """Up to `n_parts` positive lengths, as equal as can be, that add up to `total`."""
     edges = [total * part // n_parts for part in range(n_parts + 1)]
     return [stop - start for start, stop in pairwise(edges) if stop > start]
-
-
-def _relative_error(gebvs: Mixing) -> float:
-    """Monte Carlo error over the SD of the GEBVs, or over their posterior SD where weak data make that the larger."""
-    spread = max(gebvs.mean.var(), gebvs.variance.mean())
-    return float(np.sqrt(gebvs.error_variance.mean() / spread)) if spread > 0 else 1.0
-
-
-def _has_converged(gebvs: Mixing) -> bool:
-    return bool(
-        _relative_error(gebvs) <= MAX_RELATIVE_ERROR
-        and gebvs.rhat.max() <= MAX_RHAT
-        and np.median(gebvs.effective_size) >= MIN_EFFECTIVE_SIZE
-    )
 
 
 def _marker_model(run: _Run, markers: Markers) -> MarkerModel:
@@ -175,7 +168,8 @@ def _summarise(run: _Run, markers: Markers) -> Fit:
     }
     typical_residual = float(var_residual[:, run.burn_in :].mean())
     heritability = series["heritability"][:, run.burn_in :]
-    gebvs = run.gebv_mixing()
+    convergence = run.convergence()
+    gebvs = convergence.lines
     diagnostics: dict[str, float | int | None] = {
         "chains": run.n_chains,
         "sweeps": run.sweeps,
@@ -185,7 +179,8 @@ def _summarise(run: _Run, markers: Markers) -> Fit:
         "ess_gebv_worst": float(gebvs.effective_size.min()),
         "ess_gebv_typical": float(np.median(gebvs.effective_size)),
         "mc_error_gebv": float(np.sqrt(gebvs.error_variance.mean())) * records.unit,
-        "mc_error_gebv_relative": _relative_error(gebvs),
+        "mc_error_gebv_relative": convergence.error,
+        "mc_error_progeny_relative": convergence.progeny_error,
         "heritability_sd": float(heritability.std()),
         "n_nonzero": float(n_nonzero[:, run.burn_in :].mean()),
         "error_scale": records.error_scale(typical_residual),
@@ -195,15 +190,9 @@ def _summarise(run: _Run, markers: Markers) -> Fit:
         mixing = assess(kept, kept**2, n_draws)
         diagnostics |= {f"rhat_{name}": mixing.rhat.item(), f"ess_{name}": mixing.effective_size.item()}
 
-    converged = _has_converged(gebvs)
     notes = records.notes(typical_residual)
-    if not converged:
-        notes.append(
-            f"The GEBVs had not converged after {run.sweeps:,} iterations: their Monte Carlo error is "
-            f"{_relative_error(gebvs):.1%} of their spread (limit {MAX_RELATIVE_ERROR:.1%}), the worst R-hat is "
-            f"{gebvs.rhat.max():.3f} (limit {MAX_RHAT}) and a typical line has {np.median(gebvs.effective_size):.0f} "
-            f"effective draws (at least {MIN_EFFECTIVE_SIZE} are needed). Run more iterations."
-        )
+    if failures := convergence.failures:
+        notes.append(f"The GEBVs had not converged after {run.sweeps:,} iterations: {'; '.join(failures)}.")
     elif (diagnostics["rhat_heritability"] or 0) > 1.1:
         notes.append("The chains agree on the GEBVs but not yet on the heritability; run more iterations to quote it.")
     if heritability.mean() < 2 * heritability.std():
@@ -216,7 +205,7 @@ def _summarise(run: _Run, markers: Markers) -> Fit:
         heritability=float(heritability.mean()),
         var_genetic=float(var_genetic[:, run.burn_in :].mean()) * records.unit**2,
         var_residual=typical_residual * records.unit**2,
-        converged=converged,
+        converged=not failures,
         inclusion_probability=_on_all(markers, included),
         largest_class_probability=_on_all(markers, largest),
         diagnostics=diagnostics,

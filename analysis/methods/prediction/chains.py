@@ -1,7 +1,8 @@
 """The state of BayesR's chains, and moving them forward on all cores."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy import optimize
 
 from analysis.methods.common import Dosages, Floats, available_cores, map_on_cores
 from analysis.methods.prediction import kernels
@@ -19,26 +20,10 @@ MIN_WORKING_WEIGHT = 1e-3
 MAX_CLASS_SCALE = 0.6
 
 
-def phenotypic_variance(records: Records) -> float:
-    """The variance of a typical record when markers are ignored, which scales the priors.
-
-    It is 1 when errors are equal, and less when part of the spread comes from records known to be imprecise.
-    """
-
-    def deviance(log_variance: float) -> float:
-        weight = 1 / records.line_variances(np.exp(log_variance))
-        precision = np.bincount(records.group, weight)
-        deviation = records.value - (np.bincount(records.group, weight * records.value) / precision)[records.group]
-        return float(weight @ deviation**2 - np.log(weight).sum() + np.log(precision).sum())
-
-    # Rounded, so that the last digits of the search cannot depend on the trait's unit.
-    return float(np.exp(np.round(optimize.minimize_scalar(deviance, bounds=(-25, 5), method="bounded").x, 2)))
-
-
 class Chains:
     """Independent chains over one data set. Arrays have a row for each chain, and only markers that vary.
 
-    Effects are per SD of genotype, and everything is in units of `unit`, the phenotypic SD.
+    Effects are per SD of genotype, and everything is on the records' standard scale.
     """
 
     def __init__(self, dosages: Dosages, markers: Markers, records: Records, n_chains: int, seed: int) -> None:
@@ -50,13 +35,10 @@ class Chains:
         self.tables[:n_markers, :MISSING] = centred / self.genotype_sd[:, None]
 
         # Single precision drops the last bits, in which a trait differs from itself in another unit.
-        variance = phenotypic_variance(records)
-        self.records = Records(
-            (records.value / np.sqrt(variance)).astype(np.float32).astype(np.float64),
-            np.minimum(records.error / variance, 1e30).astype(np.float32).astype(np.float64),
-            records.group,
-            records.centre,
-            records.unit * float(np.sqrt(variance)),
+        self.records = replace(
+            records,
+            value=records.value.astype(np.float32).astype(np.float64),
+            error=np.minimum(records.error, 1e30).astype(np.float32).astype(np.float64),
         )
         self.typical_error = self.records.typical_error
         self.by_group = np.argsort(records.group, kind="stable")

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from analysis.methods.common import Floats
+from analysis.methods.common import Dosages, Floats
+
+# Monte Carlo error as a share of the spread of GEBVs. At these limits the GEBVs correlate 0.9997 and 0.9987 with those
+# of an endless run.
+MAX_ERROR = 0.025
+MAX_PROGENY_ERROR = 0.05
+MAX_RHAT = 1.1
+MIN_EFFECTIVE_SIZE = 100
+
+N_PROGENY = 48
+N_SEGMENTS = 20
 
 
 @dataclass(frozen=True)
@@ -17,6 +27,63 @@ class Mixing:
     error_variance: Floats
     rhat: Floats
     effective_size: Floats
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """The verdict on the GEBVs of the training lines and of their imagined progeny.
+
+    With a high heritability the records pin down the training lines' GEBVs long before the marker effects have mixed,
+    so those alone would hide the error in the GEBVs of untested lines.
+    """
+
+    lines: Mixing
+    progeny: Mixing
+
+    def _relative(self, mixing: Mixing) -> float:
+        """Monte Carlo error over the SD of the GEBVs, or their posterior SD where weak data make that the larger."""
+        spread = max(self.lines.mean.var(), self.lines.variance.mean())
+        return float(np.sqrt(mixing.error_variance.mean() / spread)) if spread > 0 else 1.0
+
+    @property
+    def error(self) -> float:
+        return self._relative(self.lines)
+
+    @property
+    def progeny_error(self) -> float:
+        return self._relative(self.progeny)
+
+    @property
+    def growth_needed(self) -> float:
+        """How many times longer the run must be to bring both errors within their limits."""
+        return max(self.error / MAX_ERROR, self.progeny_error / MAX_PROGENY_ERROR) ** 2
+
+    @property
+    def failures(self) -> list[str]:
+        """The limits that are not met, in words; none once the GEBVs have converged."""
+        rhat, size = self.lines.rhat.max(), np.median(self.lines.effective_size)
+        checks = [
+            (self.error <= MAX_ERROR, f"Monte Carlo error is {self.error:.1%} of their spread (limit {MAX_ERROR:.1%})"),
+            (
+                self.progeny_error <= MAX_PROGENY_ERROR,
+                f"the error for untested progeny would be {self.progeny_error:.1%} (limit {MAX_PROGENY_ERROR:.1%})",
+            ),
+            (rhat <= MAX_RHAT, f"the worst R-hat is {rhat:.2f} (limit {MAX_RHAT})"),
+            (
+                size >= MIN_EFFECTIVE_SIZE,
+                f"a typical line has {size:.0f} effective draws ({MIN_EFFECTIVE_SIZE} needed)",
+            ),
+        ]
+        return [words for met, words in checks if not met]
+
+
+def imagine_progeny(dosages: Dosages, seed: int) -> Dosages:
+    """Stand-ins for untested lines: mosaics of two training lines each."""
+    random = np.random.default_rng(seed)
+    n_lines, n_markers = dosages.shape
+    mothers, fathers = dosages[random.integers(n_lines, size=(2, N_PROGENY))]
+    maternal = random.random((N_PROGENY, N_SEGMENTS)) < 0.5
+    return np.where(maternal[:, np.arange(n_markers) * N_SEGMENTS // n_markers], mothers, fathers)
 
 
 def assess(means: Floats, mean_squares: Floats, n_draws: int) -> Mixing:

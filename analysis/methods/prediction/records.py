@@ -8,9 +8,10 @@ hardly any error would outweigh every other line, and the surplus would come out
 variance keeps `MIN_MISSED_SHARE` of the typical residual, and the errors are scaled down together to fit in the rest.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import optimize
 
 from analysis.methods.common import DataError, Floats, Ints
 from analysis.methods.prediction.inputs import MIN_LINES, Training
@@ -20,7 +21,10 @@ MIN_MISSED_SHARE = 0.05
 
 @dataclass(frozen=True)
 class Records:
-    """BLUEs as `(value - centre[group]) / unit`, with groups numbered from zero and errors on the same scale."""
+    """BLUEs as `(value - centre[group]) / unit`, with groups numbered from zero and errors on the same scale.
+
+    `unit` is the phenotypic SD of a typical record. Priors and numerical limits are relative to it.
+    """
 
     value: Floats
     error: Floats
@@ -56,7 +60,21 @@ class Records:
             where = " within each group of connected trials" if len(sizes) > 1 else ""
             raise DataError(f"All lines have the same value{where}, so there is nothing to predict.")
         unit = float(np.sqrt(deviation @ deviation / (n_lines - len(sizes))))
-        return cls(deviation / unit, error / unit**2, group, centre, unit)
+        rough = cls(deviation / unit, error / unit**2, group, centre, unit)
+        unit *= float(np.sqrt(rough._typical_variance()))
+        return replace(rough, value=deviation / unit, error=error / unit**2, unit=unit)
+
+    def _typical_variance(self) -> float:
+        """By REML without markers. Unlike the plain variance, it is not inflated by records known to be imprecise."""
+
+        def deviance(log_variance: float) -> float:
+            weight = 1 / self.line_variances(np.exp(log_variance))
+            precision = np.bincount(self.group, weight)
+            deviation = self.value - (np.bincount(self.group, weight * self.value) / precision)[self.group]
+            return float(weight @ deviation**2 - np.log(weight).sum() + np.log(precision).sum())
+
+        # Rounded, so that the last digits of the search cannot depend on the trait's unit.
+        return float(np.exp(np.round(optimize.minimize_scalar(deviance, bounds=(-25, 5), method="bounded").x, 2)))
 
     @property
     def typical_error(self) -> float:

@@ -11,7 +11,7 @@ from analysis.methods.prediction.records import MIN_MISSED_SHARE, Records
 MAX_ITERATIONS = 100
 TOLERANCE = 1e-6
 # Relative to the phenotypic variance. It keeps the covariance positive definite when lines are identical.
-MIN_RESIDUAL = 1e-4
+MIN_RESIDUAL = 1e-3
 
 
 class Covariance:

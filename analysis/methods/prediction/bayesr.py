@@ -73,7 +73,7 @@ class _Run:
     def fixed(self, iterations: int, burn_in: int) -> None:
         self.expected = iterations
         self._burn(burn_in)
-        for length in _even_parts(iterations - burn_in, self.fewest_batches * 3 // 2):
+        for length in _even_parts(iterations - burn_in, self.fewest_batches):
             self._keep(length)
 
     def until_converged(self, burn_in: int) -> None:

@@ -1,0 +1,49 @@
+"""The jobs of this app, and the schedule of the nightly update."""
+
+import dramatiq
+from django.conf import settings
+from periodiq import cron
+
+from analysis.engine.execution import execute
+from analysis.models import ModelDefinition, Run, RunRequest
+from analysis.publishing.update import update_model
+from core import jobs
+from core.broker import broker
+from core.models import Job, User
+from core.progress import Reporter
+from core.sections import Link
+
+RUN, UPDATE = "run", "update-model"
+
+
+def compute_later(run: Run, user: User | None = None) -> Job:
+    job = jobs.enqueue(run.programme, RUN, run.title, user, run=run.pk)
+    RunRequest.objects.filter(run=run, job=None).update(job=job)
+    return job
+
+
+def update_later(definition: ModelDefinition, user: User | None = None) -> Job:
+    return jobs.enqueue(definition.programme, UPDATE, f"Update of {definition}", user, model=definition.pk)
+
+
+def update_now(definition: ModelDefinition, reporter: Reporter) -> Job:
+    return jobs.run_here(definition.programme, UPDATE, f"Update of {definition}", reporter, model=definition.pk)
+
+
+@jobs.handles(RUN)
+def _compute(job: Job, reporter: Reporter) -> jobs.Outcome:
+    run = execute(Run.objects.get(pk=job.arguments["run"]), reporter)
+    return jobs.Outcome(f"Run {run.pk} has finished.", Link.to(run).url)
+
+
+@jobs.handles(UPDATE)
+def _update(job: Job, reporter: Reporter) -> jobs.Outcome:
+    update = update_model(job.arguments["model"], reporter, job.created_by)
+    return jobs.Outcome(update.describe(), Link.to(update.version).url)
+
+
+@dramatiq.actor(broker=broker, queue_name=jobs.HOUSEKEEPING_QUEUE, periodic=cron(settings.NIGHTLY_SCHEDULE))
+def nightly() -> None:
+    """A job for each model, so that one failure stops no other."""
+    for definition in ModelDefinition.objects.filter(paused=False).select_related("programme"):
+        update_later(definition)

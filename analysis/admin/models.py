@@ -1,0 +1,101 @@
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
+
+from analysis.actors import UPDATE, update_later
+from analysis.models import ModelDefinition, ModelVersion
+from analysis.publishing.publication import publish
+from analysis.reports import accuracy
+from analysis.reports.breeding_values import ranking
+from analysis.reports.versions import checks_table, publications_table, state_of, versions_table
+from core.access import Action
+from core.errors import Refusal
+from core.models import Job
+from core.sections import Link, Section
+from core.ui.pages import Button, Page
+from core.ui.scoped import RecordAdmin, ScopedAdmin, signed_in
+
+
+@admin.register(ModelDefinition)
+class ModelDefinitionAdmin(ScopedAdmin):
+    change_action = Action.MANAGE
+    list_display = ("name", "trait", "panel", "method", "published", "paused")
+    list_select_related = ("trait", "panel", "published__definition")
+    autocomplete_fields = ("trials",)
+    search_fields = ("name", "trait__name")
+    fieldsets = (
+        ("Definition", {"fields": ("programme", "name", "trait", "panel", "method", "trials", "first_year", "paused")}),
+        ("Limits of the gate", {"fields": ModelDefinition.LIMITS}),
+        (
+            "Further settings",
+            {
+                "classes": ("collapse",),
+                "fields": (
+                    *("spatial", "base", "min_maf", "max_marker_heterozygosity", "max_line_heterozygosity"),
+                    *("chains", "iterations", "seed"),
+                ),
+            },
+        ),
+    )
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.row_route("update", self.update, Action.MANAGE), *super().get_urls()]
+
+    def update(self, request: HttpRequest, definition: ModelDefinition) -> HttpResponse:
+        update_later(definition, signed_in(request))
+        return redirect(Link.to(definition).url)
+
+    def page(self, request: HttpRequest, row: ModelDefinition) -> Page:
+        job = Job.objects.filter(kind=UPDATE, arguments__model=row.pk).first()
+        last = Section()
+        if job and job.status == Job.Status.FAILED:
+            last = Section(warnings=[f"The last update failed. {job.outcome}"])
+        elif job and not job.is_open:
+            last = Section(text=f"The last update: {job.outcome}")
+        lists = Section(links=[Link.to(own, f"Selection list {own}") for own in row.lists.all()])
+        running = job if job and job.is_open else None
+        may_update = self.may(request, Action.MANAGE, row) and not running
+        buttons = [Button("Update now", self.row_url("update", row))] if may_update else []
+        return Page([last, versions_table(row), lists], buttons, running)
+
+
+@admin.register(ModelVersion)
+class ModelVersionAdmin(RecordAdmin):
+    list_display = ("__str__", "work", "passed", "created_at")
+    list_filter = ("passed",)
+    list_select_related = ("definition",)
+    ordering = ("-id",)
+    search_fields = ("definition__name",)
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.row_route("publish", self.publish, Action.MANAGE), *super().get_urls()]
+
+    def publish(self, request: HttpRequest, version: ModelVersion) -> HttpResponse:
+        try:
+            publish(version, by_hand=True, user=signed_in(request), reason=request.POST.get("reason", "").strip())
+            messages.success(request, f"{version} is published, and its selection lists have new versions.")
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        return redirect(Link.to(version).url)
+
+    def page(self, request: HttpRequest, row: ModelVersion) -> Page:
+        state, published = state_of(row), row.definition.published
+        summary = Section(
+            warnings=[f"This version is held. {row.objections}"] if state == "held" else [],
+            facts=[
+                ("Model", Link.to(row.definition)),
+                ("State", state),
+                ("Made", row.created_at),
+                ("How", row.get_work_display()),
+            ],
+            links=[Link.to(row.run, "Full results: ranking, fields and traces")],
+        )
+        buttons = []
+        if published != row and self.may(request, Action.MANAGE, row):
+            text = (
+                "Roll back to this version" if published and published.number > row.number else "Publish this version"
+            )
+            buttons.append(Button(text, self.row_url("publish", row), asks="Reason"))
+        validation = accuracy.table([row.validation]) if row.validation else Section()
+        return Page([summary, checks_table(row), validation, publications_table(row), ranking(row.scores, 10)], buttons)

@@ -1,0 +1,105 @@
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+
+from analysis.actors import compute_later
+from analysis.engine.declaration import analyses
+from analysis.engine.planning import request_run
+from analysis.models import Run
+from analysis.reports.provenance import provenance
+from core import options
+from core.access import Action
+from core.api import csv_response
+from core.errors import Refusal
+from core.models import Job
+from core.sections import Link, Section
+from core.ui.option_forms import options_form
+from core.ui.pages import Page
+from core.ui.scoped import RecordAdmin, programmes, signed_in
+
+
+def start_links(request: HttpRequest) -> list[Link]:
+    """A link to each analysis's form, for a user who may start one."""
+    allowed = analyses().values() if programmes(request, Action.BREED) else ()
+    return [Link(f"New run: {a.label}", reverse("admin:analysis_run_start", args=[a.name])) for a in allowed]
+
+
+class KindFilter(admin.SimpleListFilter):
+    title = parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [*((name, analysis.label) for name, analysis in analyses().items()), ("stages", "Their stages")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Run]) -> QuerySet[Run]:
+        if self.value() == "stages":
+            return queryset.exclude(method__in=analyses())
+        return queryset.filter(method__in=[self.value()] if self.value() else analyses())
+
+
+@admin.register(Run)
+class RunAdmin(RecordAdmin):
+    list_display = ("title", "id", "status", "created_at", "finished_at")
+    list_filter = (KindFilter, "status")
+    list_before_template = "core/page.html"
+    search_fields = ("title", "=id")
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            path("start/<slug:method>/", self.admin_site.admin_view(self.start), name="analysis_run_start"),
+            self.row_route("export", self.export, Action.VIEW, post=False),
+            *super().get_urls(),
+        ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"page": Page([Section(links=start_links(request))])})
+
+    def start(self, request: HttpRequest, method: str) -> HttpResponse:
+        allowed = {str(programme.pk): programme for programme in programmes(request, Action.BREED)}
+        # A programme of the user's own comes before the demo.
+        asked = request.GET.get("programme") or min(allowed, key=lambda pk: allowed[pk].is_demo, default="")
+        if not (programme := allowed.get(asked)):
+            raise PermissionDenied
+        if not (analysis := analyses().get(method)):
+            raise Http404
+        form = options_form(analysis.options, programme)(request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            try:
+                run = request_run(
+                    programme, analysis, options.build(analysis.options, form.cleaned_data), signed_in(request)
+                )
+            except Refusal as refusal:
+                form.add_error(None, str(refusal))
+            else:
+                if run.is_finished:
+                    self.message_user(request, "The data and settings are those of this earlier run, so it stands.")
+                else:
+                    compute_later(run, signed_in(request))
+                return redirect(Link.to(run).url)
+        others = [Link(f"Switch to {other}", f"?programme={pk}") for pk, other in allowed.items() if other != programme]
+        page = Page([Section(f"{analysis.label}, {programme}", analysis.help, links=others)])
+        context = {**self.admin_site.each_context(request), "opts": self.opts, "title": analysis.label}
+        return TemplateResponse(request, "analysis/start_run.html", context | {"form": form, "page": page})
+
+    def export(self, request: HttpRequest, run: Run) -> HttpResponse:
+        tables = analyses()[run.method].tables if run.is_finished and run.method in analyses() else ()
+        for table in tables:
+            if table.name == request.GET.get("table"):
+                return csv_response(f"run-{run.pk}-{table.name}", table.columns, table.rows(run))
+        raise Http404
+
+    def page(self, request: HttpRequest, row: Run) -> Page:
+        sections = [Section(warnings=[row.error] if row.error else row.notes)]
+        if row.is_finished and (analysis := analyses().get(row.method)):
+            url = self.row_url("export", row)
+            links = [Link(f"{table.name}.csv", f"{url}?table={table.name}") for table in analysis.tables]
+            sections += [*analysis.report(row, request.GET.dict()), Section("Tables", links=links)]
+        job = Job.objects.filter(pk__in=row.requests.values("job"), status__in=Job.OPEN).first()
+        if row.status == Run.Status.PENDING and not job:
+            sections.append(Section(text="This run has not finished. If nothing is working on it, start it again."))
+        return Page([*sections, *provenance(row)], job=job)

@@ -1,0 +1,143 @@
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+
+from analysis.analyses.spatial import TRIAL_TABLES, spatial_step
+from analysis.choices import GenomicChoice, listed
+from analysis.engine.declaration import Analysis, ResultTable
+from analysis.engine.rows import result_rows
+from analysis.engine.stage import Step, Stored
+from analysis.models import Gebv, Run
+from analysis.models.publishing import GenomicMethod
+from analysis.reports import breeding_values, fields
+from analysis.reports.choosing import choose_trait
+from analysis.stages.genomic_model import GenomicModelStage, ModelSettings, plan_genomic_model
+from analysis.stages.genotypes import Samples
+from analysis.stages.line_blues import plan_line_blues
+from analysis.stages.scoring import ScoringStage, plan_scoring
+from breeding.models import Plot, Trait, Trial
+from breeding.models.trials import EntryType
+from core.models import Programme
+from core.options import option
+from core.sections import Section
+from genomics.models import Marker
+
+BASE_NAMES = {"tested": "tested lines", "checks": "checks"}
+_MODEL_FIGURES = (
+    *("lines", "markers", "heritability", "var_genetic", "var_residual", "converged", "chains", "sweeps", "burn_in"),
+    *("rhat_gebv_worst", "ess_gebv_typical", "rhat_heritability", "ess_heritability", "mc_error_gebv"),
+)
+
+
+@dataclass(frozen=True)
+class GebvOptions(GenomicChoice):
+    model: str = option(GenomicMethod.BAYESR.value, "The genomic model.", choices=GenomicMethod.values)
+    base: str = option("tested", "GEBVs are deviations from the mean of these lines.", choices=tuple(BASE_NAMES))
+
+
+@dataclass(frozen=True)
+class TraitPlan:
+    """The first steps for one trait, which GEBVs and their validation share."""
+
+    trait: Trait
+    blues: Step
+    samples: Samples
+    tested: Samples
+
+    @classmethod
+    def of(cls, trait: Trait, trials: "QuerySet[Trial]", samples: Samples, options: GenomicChoice) -> "TraitPlan":
+        blues = plan_line_blues(trait, trials, options.spatial, options.random)
+        return cls(trait, blues, samples, samples.of_lines(blues.snapshot["germplasm"].tolist(), trait.name))
+
+    def base_lines(self, checks_only: bool) -> Collection[int]:
+        if not checks_only:
+            return {sample.germplasm for sample in self.tested.rows}
+        plots = Plot.objects.filter(trial__in=self.blues.snapshot["trial"].tolist(), entry_type=EntryType.CHECK)
+        return set(plots.values_list("germplasm", flat=True))
+
+    def scoring(self, settings: ModelSettings, base_name: str, base_ids: Collection[int]) -> Step:
+        model = plan_genomic_model(self.trait, self.blues, self.tested, settings)
+        return plan_scoring(self.trait, model, self.samples, base_name, base_ids)
+
+
+def gebv_step(plans: list[TraitPlan], scorings: list[Step], settings: ModelSettings) -> Step:
+    traits = [plan.trait for plan in plans]
+    return Step(
+        Gebvs,
+        f"{settings.label} GEBVs of {listed(traits)}",
+        settings.parameters() | scorings[0].parameters,
+        seed=scorings[0].needs[0].seed,
+        needs=[spatial_step(traits, [plan.blues for plan in plans]), *scorings],
+    )
+
+
+def _models(run: Run) -> Iterator[tuple[Any, ...]]:
+    for fit in run.tree(GenomicModelStage.name).order_by("trait__name"):
+        yield str(fit.trait), fit.parameters["model"], *(fit.summary.get(name) for name in _MODEL_FIGURES)
+
+
+def _effects(run: Run) -> Iterator[tuple[Any, ...]]:
+    for fit in map(Stored, run.tree(GenomicModelStage.name).order_by("trait__name")):
+        markers = Marker.objects.filter(panel__call_sets=fit.snapshot["call_set"].item())
+        by_index = {
+            index: rest for index, *rest in markers.values_list("index", "name", "chromosome", "position", "alt")
+        }
+        output, trait = fit.output, str(fit.run.trait)
+        columns = [
+            output[name].tolist() if name in output else [None] * len(output["marker"])
+            for name in ("marker", "model_frequency", "model_effect", "inclusion", "largest_class")
+        ]
+        for index, *figures in zip(*columns, strict=True):
+            *place, allele = by_index[index]
+            yield trait, *place, allele or "counted", *figures
+
+
+class Gebvs(Analysis):
+    """Train BayesR or GBLUP on the BLUEs, and give every genotyped line a breeding value."""
+
+    name = "gebv"
+    label = "Breeding values"
+    options = GebvOptions
+    tables = (
+        ResultTable(
+            "gebvs",
+            ("trait", "germplasm", "gebv", "sd", "reliability", "predicted", "trials"),
+            result_rows(Gebv, "trait__name", "germplasm__name", "gebv", "sd", "reliability", "predicted", "trials"),
+        ),
+        ResultTable("models", ("trait", "model", *_MODEL_FIGURES), _models),
+        ResultTable(
+            "effects",
+            (
+                *("trait", "marker", "chromosome", "position", "allele", "frequency", "effect"),
+                *("inclusion_probability", "largest_class_probability"),
+            ),
+            _effects,
+        ),
+        *TRIAL_TABLES,
+    )
+
+    def plan(self, programme: Programme, options: GebvOptions) -> Step:
+        settings = ModelSettings.from_options(options.model, options)
+        trials, samples = options.trials(programme), Samples.of(options.chosen_panel(programme))
+        plans = [TraitPlan.of(trait, trials, samples, options) for trait in options.traits(programme)]
+        scorings = [
+            plan.scoring(settings, BASE_NAMES[options.base], plan.base_lines(options.base == "checks"))
+            for plan in plans
+        ]
+        return gebv_step(plans, scorings, settings)
+
+    def headline(self, run: Run) -> list[Section]:
+        return [breeding_values.ranking(scores, 10) for scores in run.tree(ScoringStage.name)]
+
+    def report(self, run: Run, query: Mapping[str, str]) -> list[Section]:
+        chooser, scores = choose_trait(run.tree(ScoringStage.name), query)
+        [fit] = scores.needs()
+        return [
+            chooser,
+            breeding_values.facts(scores, fit),
+            breeding_values.ranking(scores, 25),
+            *breeding_values.plots(Stored(scores), Stored(fit)),
+            *fields.trial_sections(fit.needs()[0], query),
+        ]

@@ -1,0 +1,139 @@
+from typing import Any
+
+import django_filters
+from django.db.models import Case, F, QuerySet, When
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework import exceptions, mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+
+from analysis.api.base import TABLE_RENDERERS, VERSION, TableViewSet
+from analysis.models import Gebv, ModelDefinition, ModelVersion, SelectionEntry
+from breeding.models.traits import Direction
+
+
+class ModelSerializer(serializers.ModelSerializer):
+    trait = serializers.CharField(source="trait.name")
+    unit = serializers.CharField(source="trait.unit")
+    direction = serializers.CharField(source="trait.direction")
+    panel = serializers.CharField(source="panel.name")
+    version = serializers.IntegerField(source="published.number", allow_null=True, help_text="The published one.")
+
+    class Meta:
+        model = ModelDefinition
+        fields = ("name", "trait", "unit", "direction", "panel", "method", "paused", "version")
+
+
+class ModelVersionSerializer(serializers.ModelSerializer):
+    version = serializers.IntegerField(source="number")
+    objections = serializers.CharField(help_text="Why the gate held the version; empty if it passed.")
+    accuracy = serializers.FloatField(source="validation.summary.accuracy", allow_null=True, help_text="Five-fold.")
+    within_family = serializers.FloatField(source="validation.summary.within_family", allow_null=True)
+    forward = serializers.FloatField(source="validation.summary.forward", allow_null=True)
+    was_published = serializers.SerializerMethodField()
+
+    class Meta:
+        model = ModelVersion
+        fields = (
+            "version",
+            "created_at",
+            "work",
+            "run",
+            "accuracy",
+            "within_family",
+            "forward",
+            "passed",
+            "objections",
+            "was_published",
+        )
+
+    def get_was_published(self, version: ModelVersion) -> bool:
+        return bool(version.publications.all())
+
+
+class Models(mixins.ListModelMixin, mixins.RetrieveModelMixin, TableViewSet):
+    """The models that the nightly update keeps current."""
+
+    queryset = ModelDefinition.objects.none()
+    serializer_class = ModelSerializer
+    lookup_field = "name"
+
+    def get_queryset(self) -> QuerySet[ModelDefinition]:
+        return ModelDefinition.objects.restrict(self.request.user).select_related("trait", "panel", "published")
+
+    @extend_schema(responses=ModelVersionSerializer(many=True))
+    @action(detail=True, renderer_classes=TABLE_RENDERERS)
+    def versions(self, request: Request, **kwargs: Any) -> HttpResponse:
+        """The model's versions, latest first, with the gate's verdict on each."""
+        return self.table(
+            "versions",
+            self.get_object().versions.select_related("validation").prefetch_related("publications"),
+            ModelVersionSerializer,
+        )
+
+
+class GebvSerializer(serializers.ModelSerializer):
+    model = serializers.CharField()
+    version = serializers.IntegerField()
+    trait = serializers.CharField(source="trait.name")
+    germplasm = serializers.CharField(source="germplasm.name")
+    germplasm_id = serializers.IntegerField()
+
+    class Meta:
+        model = Gebv
+        fields = ("model", "version", "trait", "germplasm", "germplasm_id", *SelectionEntry.FIGURES)
+
+
+class GebvFilter(django_filters.FilterSet):
+    model = django_filters.CharFilter(help_text="A model's name.")
+    trait = django_filters.CharFilter("trait__name", "iexact")
+    germplasm = django_filters.CharFilter("germplasm__name", help_text="A line's name.")
+    min_reliability = django_filters.NumberFilter("reliability", "gte")
+    tested = django_filters.TypedChoiceFilter(choices=[("true", "true"), ("false", "false")], method="by_trials")
+
+    def by_trials(self, gebvs: QuerySet[Gebv], name: str, value: str) -> QuerySet[Gebv]:
+        return gebvs.filter(trials__gt=0) if value == "true" else gebvs.filter(trials=0)
+
+
+class Gebvs(TableViewSet):
+    queryset = Gebv.objects.none()
+    serializer_class = GebvSerializer
+    filterset_class = GebvFilter
+    renderer_classes = TABLE_RENDERERS
+    own_parameters = ("version",)
+
+    @extend_schema(parameters=[VERSION])
+    def list(self, request: Request) -> HttpResponse:
+        """Published GEBVs, model by model, best first. With `model`, an earlier `version` can be pinned."""
+        versions = self._versions(request.query_params.get("model"), self.asked_version())
+        gebvs = (
+            Gebv.objects.restrict(request.user)
+            .filter(run__scored_versions__in=[version.pk for version in versions])
+            .annotate(model=F("run__scored_versions__definition__name"), version=F("run__scored_versions__number"))
+            .select_related("trait", "germplasm")
+            .order_by(
+                "model",
+                Case(When(trait__direction=Direction.LOWER, then="gebv"), default=-F("gebv")),
+                "germplasm__name",
+            )
+        )
+        about = {"version": versions[0].number} if request.query_params.get("model") else None
+        return self.table("gebvs", self.filter_queryset(gebvs), GebvSerializer, about)
+
+    def _versions(self, model: str | None, number: int | None) -> tuple[ModelVersion, ...]:
+        versions = ModelVersion.objects.restrict(self.request.user)
+        if number is None:
+            versions = versions.filter(definition__published=F("pk"))
+        elif model:
+            versions = versions.filter(number=number, publications__isnull=False).distinct()
+        else:
+            raise exceptions.ParseError("Versions are numbered for each model, so give the model too.")
+        found = tuple(
+            version for version in versions.select_related("definition") if model in (None, "", version.definition.name)
+        )
+        if model and not found:
+            raise exceptions.NotFound(
+                f"No model called {model} has {'a' if number is None else 'that'} published version."
+            )
+        return found

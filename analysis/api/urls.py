@@ -1,0 +1,14 @@
+from rest_framework.routers import DefaultRouter
+
+from analysis.api import gebvs, runs, selection
+
+app_name = "api"
+
+router = DefaultRouter()
+router.include_format_suffixes = False
+router.register("selection-lists", selection.SelectionLists, basename="selection-list")
+router.register("models", gebvs.Models, basename="model")
+router.register("gebvs", gebvs.Gebvs, basename="gebv")
+router.register("runs", runs.Runs, basename="run")
+
+urlpatterns = router.urls

@@ -1,0 +1,70 @@
+"""The options that analyses share, and the traits, trials and panel that they come to."""
+
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from analysis.methods.prediction import Filters
+from analysis.methods.trials import MODELS, RANDOM_TERMS
+from breeding.models import Observation, Trait, Trial
+from core.errors import Refusal
+from core.lookup import by_name
+from core.models import Programme
+from core.options import option
+from genomics.models import Panel
+
+LARGEST_SEED = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class TrialChoice:
+    trait: tuple[str, ...] = option(
+        (), "The traits; all that have values, if none is given.", names=Trait, metavar="NAME"
+    )
+    trial: tuple[str, ...] = option((), "The trials; all approved ones, if none is given.", names=Trial, metavar="NAME")
+    first_year: int | None = option(None, "Leave out trials before this year.", metavar="YEAR", low=1800, high=2200)
+    random: tuple[str, ...] = option((), "A further random term in each trial's model.", choices=RANDOM_TERMS)
+    seed: int = option(1, "The same seed and data give the same result.", metavar="N", low=0, high=LARGEST_SEED)
+
+    def trials(self, programme: Programme) -> "QuerySet[Trial]":
+        trials = programme.trials.filter(status=Trial.Status.APPROVED)
+        if self.trial:
+            named = [by_name(programme.trials.all(), name) for name in self.trial]
+            for trial in named:
+                if trial.status != Trial.Status.APPROVED:
+                    raise Refusal(f"The trial {trial} is {trial.status}, and only approved trials are analysed.")
+            trials = trials.filter(pk__in=[trial.pk for trial in named])
+        return trials.filter(year__gte=self.first_year) if self.first_year else trials
+
+    def traits(self, programme: Programme) -> list[Trait]:
+        if self.trait:
+            return sorted({by_name(programme.traits.all(), name) for name in self.trait}, key=lambda trait: trait.name)
+        values = Observation.objects.filter(
+            trait=OuterRef("pk"), plot__trial__in=self.trials(programme), plot__discarded=False
+        )
+        if traits := sorted(programme.traits.filter(Exists(values.current())), key=lambda trait: trait.name):
+            return traits
+        raise Refusal(f"{programme} has no values in approved trials. Load some with `winnow load trials`.")
+
+
+@dataclass(frozen=True)
+class GenomicChoice(TrialChoice):
+    panel: str | None = option(None, "The panel; needed only where there are several.", names=Panel, metavar="NAME")
+    spatial: str = option("auto", "The model of each trial.", choices=MODELS)
+    chains: int = option(5, "BayesR's chains.", metavar="N", low=1, high=32)
+    iterations: int | None = option(
+        None, "Sweeps of each chain, burn-in included. Without it, BayesR runs until the GEBVs converge.", metavar="N"
+    )
+    burn_in: int | None = option(None, "Sweeps to discard; half of the iterations unless given.", metavar="N")
+    min_maf: float = option(Filters.min_maf, "Rarer markers are not used.", metavar="F")
+    min_call_rate: float = option(Filters.min_call_rate, "Markers with fewer calls are not used.", metavar="F")
+    min_line_call_rate: float = option(Filters.min_line_call_rate, "Lines with fewer calls do not train.", metavar="F")
+    max_marker_heterozygosity: float = option(1.0, "For inbreds, 0.2 is usual.", metavar="F")
+    max_line_heterozygosity: float = option(1.0, "For inbreds, 0.5 is usual. Such lines are still scored.", metavar="F")
+
+    def chosen_panel(self, programme: Programme) -> Panel:
+        return by_name(programme.panels.all(), self.panel)
+
+
+def listed(traits: list[Trait]) -> str:
+    return ", ".join(trait.name for trait in traits) if len(traits) <= 3 else f"{len(traits)} traits"

@@ -1,0 +1,1 @@
+"""How runs are planned, stored, computed and reused."""

@@ -1,0 +1,55 @@
+"""From a request to stored runs that wait to be computed."""
+
+from typing import Any
+
+from django.db import transaction
+
+from analysis.engine.artifacts import save_arrays
+from analysis.engine.declaration import Analysis
+from analysis.engine.stage import Step
+from analysis.models import Run, RunInput, RunRequest
+from core.database import lock_until_commit, one_moment
+from core.models import Programme, User
+
+
+def request_run(programme: Programme, analysis: Analysis, options: Any, user: User | None = None) -> Run:
+    """Snapshot the inputs now, and return the run for them: an earlier one if there is one with the same key."""
+    with one_moment():
+        step = analysis.plan(programme, options)
+    return store_plan(programme, step, user)
+
+
+@transaction.atomic
+def store_plan(programme: Programme, top: Step, user: User | None = None) -> Run:
+    lock_until_commit(f"plan runs in programme {programme.pk}")
+    steps = top.in_order()
+    runs = {run.key: run for run in programme.runs.filter(key__in=[step.key for step in steps])}
+    programme.runs.filter(key__in=runs, status=Run.Status.FAILED).update(status=Run.Status.PENDING, error="")
+    new = [step for step in steps if step.key not in runs]
+    save_arrays({step.snapshot_digest: step.snapshot for step in new})
+    created = Run.objects.bulk_create(
+        Run(
+            programme=programme,
+            title=step.title,
+            method=step.stage.name,
+            method_version=step.stage.version,
+            parameters=step.parameters,
+            seed=step.seed,
+            snapshot_id=step.snapshot_digest,
+            key=step.key,
+            trait_id=step.trait_id,
+        )
+        for step in new
+    )
+    runs |= {run.key: run for run in created}
+    RunInput.objects.bulk_create(
+        RunInput(run=runs[step.key], position=position, needed=runs[need.key])
+        for step in new
+        for position, need in enumerate(step.needs)
+    )
+    link = Run.imports.through
+    link.objects.bulk_create(link(run=runs[step.key], import_id=pk) for step in new for pk in step.import_ids)
+    RunRequest.objects.bulk_create(
+        RunRequest(run=runs[step.key], user=user) for step in steps if issubclass(step.stage, Analysis)
+    )
+    return Run.objects.get(pk=runs[top.key].pk)

@@ -1,0 +1,101 @@
+"""What a stage is: a computation that reads nothing but its snapshot and the results of earlier stages."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+from analysis.engine.artifacts import Arrays, digest_of, load_arrays
+from analysis.methods.common import Progress
+from analysis.models import Run
+
+
+@dataclass(frozen=True)
+class Output:
+    arrays: Arrays = field(default_factory=dict)
+    summary: dict[str, Any] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+
+class Stored:
+    """A run as a stage or a report reads it. Arrays are fetched when they are first wanted."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    @cached_property
+    def snapshot(self) -> dict[str, Any]:
+        return load_arrays(self.run.snapshot_id)
+
+    @cached_property
+    def output(self) -> dict[str, Any]:
+        assert self.run.output_id, f"{self.run} has not finished"
+        return load_arrays(self.run.output_id)
+
+    @cached_property
+    def needs(self) -> list["Stored"]:
+        return [Stored(run) for run in self.run.needs()]
+
+
+class Stage:
+    """Subclasses register themselves under `name`."""
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raise it whenever the same inputs would now give another result, or stale runs will be reused."""
+    activity: ClassVar[str] = ""
+    """Set for a stage whose runs are computed many at a time; it then names them all on the progress bar."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            STAGES[cls.name] = cls()
+
+    def compute(self, task: Stored, progress: Progress) -> Output:
+        raise NotImplementedError
+
+    def compute_many(self, tasks: Sequence[Stored], progress: Progress) -> list[Output]:
+        return [self.compute(task, progress) for task in tasks]
+
+    def store_rows(self, task: Stored, output: Output) -> None:
+        """Write the rows that people query, in the transaction that finishes the run."""
+
+
+STAGES: dict[str, Stage] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A run that is planned but not stored. Steps with equal keys have equal results, so one run serves them all."""
+
+    stage: type[Stage]
+    title: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+    seed: int | None = None
+    snapshot: Arrays = field(default_factory=dict)
+    needs: Sequence["Step"] = ()
+    trait_id: int | None = None
+    import_ids: Iterable[int] = ()
+
+    @cached_property
+    def snapshot_digest(self) -> str:
+        return digest_of(self.snapshot)
+
+    @cached_property
+    def key(self) -> str:
+        identity = [
+            self.stage.name,
+            self.stage.version,
+            self.parameters,
+            self.seed,
+            self.trait_id,
+            self.snapshot_digest,
+        ]
+        text = json.dumps([*identity, [need.key for need in self.needs]], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    def in_order(self) -> list["Step"]:
+        """This step and all below it, each once, and each after those it needs."""
+        ordered = {step.key: step for need in self.needs for step in need.in_order()}
+        return [*ordered.values(), self]

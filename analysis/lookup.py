@@ -1,0 +1,31 @@
+"""Finding the run or version that a user asked for."""
+
+from analysis.engine.declaration import analyses
+from analysis.models import Run, RunRequest, SelectionList, SelectionVersion
+from core.errors import Refusal
+from core.lookup import default_programme
+
+
+def finished_run(wanted: str, programme_name: str | None) -> Run:
+    """A run by its id, or the finished run of a method that was last asked for."""
+    if wanted in analyses():
+        requests = RunRequest.objects.filter(run__programme=default_programme(programme_name), run__method=wanted)
+        if request := requests.filter(run__status=Run.Status.FINISHED).first():
+            return request.run
+        raise Refusal(f"No {wanted} run has finished yet. Start one with `winnow run {wanted}`.")
+    runs = default_programme(programme_name).runs.all() if programme_name else Run.objects.all()
+    run = runs.filter(pk=int(wanted)).first() if wanted.isdecimal() else None
+    if run is None:
+        raise Refusal(f'There is no run "{wanted}". Give a run\'s id, or one of: {", ".join(analyses())}.')
+    if not run.is_finished:
+        raise Refusal(f"Run {run.pk} failed. {run.error}" if run.error else f"Run {run.pk} has not finished.")
+    return run
+
+
+def list_version(selection: SelectionList, number: int | None) -> SelectionVersion:
+    """The numbered version of a list, or its current one."""
+    if version := selection.current if number is None else selection.versions.filter(number=number).first():
+        return version
+    if number is None:
+        raise Refusal(f"The list {selection} has no version yet, because its model {selection.model} is not published.")
+    raise Refusal(f"The list {selection} has no version {number}.")

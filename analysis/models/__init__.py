@@ -1,0 +1,21 @@
+from analysis.models.publishing import ModelDefinition, ModelVersion, Publication
+from analysis.models.results import Gebv, LineBlue, TrialBlue, TrialFit
+from analysis.models.runs import Artifact, Run, RunInput, RunRequest
+from analysis.models.selection import SelectionEntry, SelectionList, SelectionVersion
+
+__all__ = [
+    "Artifact",
+    "Gebv",
+    "LineBlue",
+    "ModelDefinition",
+    "ModelVersion",
+    "Publication",
+    "Run",
+    "RunInput",
+    "RunRequest",
+    "SelectionEntry",
+    "SelectionList",
+    "SelectionVersion",
+    "TrialBlue",
+    "TrialFit",
+]

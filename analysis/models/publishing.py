@@ -1,0 +1,162 @@
+"""Model definitions, their versions, and which version is published."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from analysis.models.runs import Run
+from breeding.models import Germplasm, Trait, Trial
+from core.access import Scoped
+from core.models import Programme, User
+from core.models.fields import keeps_history, never_updated, one_of, permanent
+from genomics.models import Panel
+
+
+class GenomicMethod(models.TextChoices):
+    BAYESR = "bayesr", "BayesR"
+    GBLUP = "gblup", "GBLUP"
+
+
+class SpatialModel(models.TextChoices):
+    AUTO = "auto", "The fullest that each trial supports"
+    AR1_NUGGET = "ar1-nugget", "AR1 x AR1 with a nugget"
+    AR1 = "ar1", "AR1 x AR1"
+    NONE = "none", "No spatial model"
+
+
+class Base(models.TextChoices):
+    COHORT = "cohort", "A fixed cohort: the tested lines of the first published version"
+    CHECKS = "checks", "The checks of the first published version"
+
+
+def _limit(default: float, low: float, high: float, help_text: str, verbose_name: str | None = None) -> Any:
+    validators = [MinValueValidator(low), MaxValueValidator(high)]
+    return models.FloatField(verbose_name, default=default, validators=validators, help_text=help_text)
+
+
+@keeps_history()
+class ModelDefinition(Scoped):
+    """What the nightly update keeps current."""
+
+    LIMITS = ("min_accuracy_margin", "max_accuracy_drop", "min_rank_correlation", "max_spread_ratio")
+
+    programme = models.ForeignKey(Programme, models.PROTECT, related_name="models")
+    name = models.SlugField(max_length=100, allow_unicode=True, help_text="API clients ask for the model by this name.")
+    trait = models.ForeignKey(Trait, models.PROTECT, related_name="+")
+    panel = models.ForeignKey(Panel, models.PROTECT, related_name="+")
+    method = models.CharField(
+        max_length=10, choices=GenomicMethod, default=GenomicMethod.BAYESR, help_text="The genomic model."
+    )
+    trials = models.ManyToManyField(
+        Trial, blank=True, related_name="+", help_text="Leave empty to train on every approved trial, future ones too."
+    )
+    first_year = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Leave out earlier trials.")
+    spatial = models.CharField(
+        "spatial model",
+        max_length=20,
+        choices=SpatialModel,
+        default=SpatialModel.AUTO,
+        help_text="How trials are adjusted for field trend.",
+    )
+    base = models.CharField(
+        max_length=10, choices=Base, default=Base.COHORT, help_text="GEBVs are deviations from this."
+    )
+    base_lines = models.ManyToManyField(Germplasm, related_name="+", editable=False)
+    min_maf = _limit(0.01, 0, 0.5, "Rarer markers are not used.", "lowest MAF")
+    max_marker_heterozygosity = _limit(1, 0, 1, "For inbreds, 0.2 is usual.", "highest heterozygosity of a marker")
+    max_line_heterozygosity = _limit(1, 0, 1, "For inbreds, 0.5 is usual.", "highest heterozygosity of a training line")
+    chains = models.PositiveSmallIntegerField(
+        default=5, validators=[MinValueValidator(1), MaxValueValidator(32)], help_text="BayesR's chains."
+    )
+    iterations = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(8)],
+        help_text="Sweeps of each chain, half of them burn-in. Leave empty to run until the GEBVs have converged.",
+    )
+    seed = models.PositiveIntegerField(default=1, help_text="The same seed and data give the same result.")
+    min_accuracy_margin = _limit(3, 0, 100, "The quick cross-validation must be this many SEs above zero.")
+    max_accuracy_drop = _limit(0.1, 0, 2, "It may be this far below that of the published version.")
+    min_rank_correlation = _limit(0.9, -1, 1, "The lowest rank correlation with the published version's GEBVs.")
+    max_spread_ratio = _limit(1.5, 1, 1000, "The SD of the GEBVs may be this many times larger, or smaller.")
+    paused = models.BooleanField(default=False, help_text="The nightly update skips a paused model.")
+    published = models.ForeignKey("ModelVersion", models.PROTECT, null=True, editable=False, related_name="+")
+
+    class Meta:
+        verbose_name = "model"
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(fields=["programme", "name"], name="model_name_unique"),
+            one_of("method", GenomicMethod),
+            one_of("spatial", SpatialModel),
+            one_of("base", Base),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        super().clean()
+        stored = ModelDefinition.objects.filter(pk=self.pk, versions__isnull=False).first()
+        if stored and (stored.trait_id, stored.base) != (self.trait_id, self.base):
+            raise ValidationError("Versions must stay comparable, so another trait or base needs a new model.")
+
+    def limits(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in self.LIMITS}
+
+
+class Work(models.TextChoices):
+    REFITTED = "refitted"
+    SCORED = "scored", "Scored from the stored model"
+    RECHECKED = "rechecked", "Checked again"
+
+
+class ModelVersion(Scoped):
+    """A definition's GEBVs on one day's data, with the gate's verdict. Whether it is published is kept elsewhere."""
+
+    programme_path = "definition__programme"
+
+    definition = models.ForeignKey(ModelDefinition, models.PROTECT, related_name="versions", verbose_name="model")
+    number = models.PositiveIntegerField()
+    work = models.CharField(max_length=10, choices=Work)
+    run = models.ForeignKey(Run, models.PROTECT, related_name="versions", help_text="The whole analysis.")
+    fit = models.ForeignKey(Run, models.PROTECT, related_name="+", help_text="The stage that holds the marker effects.")
+    scores = models.ForeignKey(
+        Run, models.PROTECT, related_name="scored_versions", help_text="The stage with the GEBVs."
+    )
+    validation = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+")
+    limits = models.JSONField()
+    checks = models.JSONField(help_text="Each check's name, whether it passed, and what it found.")
+    passed = models.BooleanField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["definition", "number"], name="model_version_unique")]
+        triggers = [never_updated()]
+
+    def __str__(self) -> str:
+        return f"{self.definition} version {self.number}"
+
+    @property
+    def objections(self) -> str:
+        return " ".join(check["finding"] for check in self.checks if not check["passed"])
+
+
+class Publication(Scoped):
+    """Each move of a definition's published pointer."""
+
+    programme_path = "version__definition__programme"
+
+    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="publications")
+    replaced = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
+    by_hand = models.BooleanField()
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    reason = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+        triggers = [permanent()]

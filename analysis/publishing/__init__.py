@@ -1,0 +1,1 @@
+"""From a model definition to a published version and its selection lists."""

@@ -1,0 +1,114 @@
+"""Bringing one model up to date.
+
+Nothing here decides what to recompute. The plan's keys do: unchanged trials and an unchanged training set have the
+keys of finished runs, which are reused.
+"""
+
+from dataclasses import asdict, dataclass, replace
+
+from django.db import transaction
+
+from analysis.analyses.gebv import TraitPlan, gebv_step
+from analysis.analyses.validate import validate_step
+from analysis.choices import GenomicChoice
+from analysis.engine.execution import execute
+from analysis.engine.planning import store_plan
+from analysis.engine.stage import Step
+from analysis.models import ModelDefinition, ModelVersion, Run
+from analysis.models.publishing import Base, GenomicMethod, Work
+from analysis.publishing.gate import judge
+from analysis.publishing.publication import locked, publish, refresh_lists
+from analysis.stages.cross_validation import FIVE_FOLD, plan_cross_validation
+from analysis.stages.genomic_model import ModelSettings
+from analysis.stages.genotypes import Samples
+from core.database import advisory_lock, one_moment
+from core.errors import Refusal
+from core.models import User
+from core.progress import Reporter
+
+BASE_NAMES = {Base.COHORT.value: "first cohort of tested lines", Base.CHECKS.value: "first checks"}
+_SHARED_SETTINGS = (
+    *("first_year", "spatial", "chains", "iterations", "seed"),
+    *("min_maf", "max_marker_heterozygosity", "max_line_heterozygosity"),
+)
+
+
+@dataclass(frozen=True)
+class Update:
+    version: ModelVersion
+    is_new: bool
+
+    def describe(self) -> str:
+        version = self.version
+        if not self.is_new:
+            held = f" Version {version.number} is still held. {version.objections}" if _is_held(version) else ""
+            return f"Unchanged.{held}"
+        work = version.get_work_display()
+        if version.passed:
+            return f"{work}; version {version.number} is published."
+        return f"{work}; version {version.number} is held. {version.objections}"
+
+
+def update_model(definition_id: int, reporter: Reporter, user: User | None = None) -> Update:
+    with advisory_lock(f"update model {definition_id}"):
+        with one_moment():
+            definition = ModelDefinition.objects.get(pk=definition_id)
+            gebvs, validation = _plan(definition)
+        latest = definition.versions.select_related("run").first()
+        same_data = latest is not None and latest.run.key == gebvs.key
+        if latest and same_data and not (_is_held(latest) and latest.limits != definition.limits()):
+            refresh_lists(definition)
+            return Update(latest, is_new=False)
+
+        run = execute(store_plan(definition.programme, gebvs, user), reporter)
+        quick: Run | str
+        try:
+            quick = execute(store_plan(definition.programme, validation, user), reporter).needs()[-1]
+        except Refusal as refusal:
+            quick = str(refusal)
+        return Update(_add_version(definition_id, run, quick, latest), is_new=True)
+
+
+def _is_held(version: ModelVersion) -> bool:
+    return not version.passed and not version.publications.exists()
+
+
+def _plan(definition: ModelDefinition) -> tuple[Step, Step]:
+    """The GEBVs, and the gate's quick check: five-fold GBLUP on the same training set, whatever the method."""
+    options = GenomicChoice(**{name: getattr(definition, name) for name in _SHARED_SETTINGS})
+    trials = options.trials(definition.programme)
+    if definition.trials.exists():
+        trials = trials.filter(pk__in=definition.trials.all())
+    plan = TraitPlan.of(definition.trait, trials, Samples.of(definition.panel), options)
+    base = set(definition.base_lines.values_list("pk", flat=True)) or plan.base_lines(definition.base == Base.CHECKS)
+    settings = ModelSettings.from_options(definition.method, options)
+    scoring = plan.scoring(settings, BASE_NAMES[definition.base], base)
+    quick = replace(settings, method=GenomicMethod.GBLUP.value)
+    validation = plan_cross_validation(plan.trait, plan.blues, plan.tested, quick, FIVE_FOLD)
+    return gebv_step([plan], [scoring], settings), validate_step([plan], [validation])
+
+
+@transaction.atomic
+def _add_version(definition_id: int, run: Run, quick: Run | str, latest: ModelVersion | None) -> ModelVersion:
+    definition = locked(definition_id)
+    scores = run.needs()[-1]
+    [fit] = scores.needs()
+    work = Work.REFITTED
+    if latest and latest.fit_id == fit.pk:
+        work = Work.RECHECKED if latest.scores_id == scores.pk else Work.SCORED
+    checks = judge(definition, scores, quick)
+    version = ModelVersion.objects.create(
+        definition=definition,
+        number=latest.number + 1 if latest else 1,
+        work=work,
+        run=run,
+        fit=fit,
+        scores=scores,
+        validation=quick if isinstance(quick, Run) else None,
+        limits=definition.limits(),
+        checks=[asdict(check) for check in checks],
+        passed=all(check.passed for check in checks),
+    )
+    if version.passed:
+        publish(version, by_hand=False)
+    return version

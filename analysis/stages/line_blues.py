@@ -1,0 +1,102 @@
+"""The second stage: one weighted BLUE for each line, with trial effects removed."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet
+
+from analysis.engine.artifacts import texts
+from analysis.engine.rows import copy_results
+from analysis.engine.stage import Output, Stage, Step, Stored
+from analysis.methods.common import Flags, Floats, Ints, Progress
+from analysis.methods.trials import CombinedBlues, combine_trials, suspect_units
+from analysis.models import LineBlue, TrialFit
+from analysis.stages.trial_fit import plan_trial_fit, read_plots
+from breeding.models import Trait, Trial
+from core.errors import Refusal
+from core.text import counted, some
+
+_LENGTH_UNITS = {"mm", "cm", "m", "in", "inch", "inches"}
+
+
+def plan_line_blues(trait: Trait, trials: "QuerySet[Trial]", model: str, random: tuple[str, ...] = ()) -> Step:
+    observations = read_plots(trait, trials)
+    if observations.empty:
+        raise Refusal(f"None of the approved trials chosen has a value for {trait}.")
+    of_trial = dict(list(observations.groupby("trial")))
+    used = sorted(trials.filter(pk__in=list(of_trial)), key=lambda trial: trial.name)
+    lines = observations.drop_duplicates("germplasm")
+    order = np.argsort(texts(lines["line"]))
+    is_length = (
+        trait.unit.lower() in _LENGTH_UNITS if trait.unit else bool(re.search("height|length", trait.name, re.I))
+    )
+    snapshot = {
+        "germplasm": lines["germplasm"].to_numpy(np.int64)[order],
+        "line_name": texts(lines["line"])[order],
+        "trial": np.array([trial.pk for trial in used]),
+        "trial_name": texts(trial.name for trial in used),
+        "may_be_length": is_length,
+    }
+    fits = [
+        plan_trial_fit(trait, trial, of_trial[trial.pk], {"model": model, "random": sorted(random)}) for trial in used
+    ]
+    return Step(LineBluesStage, f"BLUEs of {trait} across trials", snapshot=snapshot, needs=fits, trait_id=trait.pk)
+
+
+@dataclass(frozen=True)
+class Records:
+    """The BLUE of each line in each trial. Trials and lines are numbered by their place in the stage's snapshot."""
+
+    trial: Ints
+    line: Ints
+    blue: Floats
+    weight: Floats
+
+    @classmethod
+    def of(cls, stage: Stored) -> "Records":
+        line_of = {germplasm: line for line, germplasm in enumerate(stage.snapshot["germplasm"].tolist())}
+        fits = [(trial, fit.output) for trial, fit in enumerate(stage.needs) if fit.output]
+        return cls(
+            np.array([trial for trial, fit in fits for _ in fit["blue"]], dtype=np.int64),
+            np.array([line_of[pk] for _, fit in fits for pk in fit["germplasm"].tolist()], dtype=np.int64),
+            *(np.concatenate([np.empty(0), *(fit[name] for _, fit in fits)]) for name in ("blue", "weight")),
+        )
+
+    def combined(self, chosen: Flags | slice = slice(None)) -> CombinedBlues:
+        return combine_trials(self.trial[chosen], self.line[chosen], self.blue[chosen], self.weight[chosen])
+
+
+class LineBluesStage(Stage):
+    name = "line-blues"
+
+    def compute(self, task: Stored, progress: Progress) -> Output:
+        snapshot, records = task.snapshot, Records.of(task)
+        trial_names, line_names = snapshot["trial_name"].tolist(), snapshot["line_name"].tolist()
+        notes = [
+            f"{name} was left out. {' '.join(fit.run.notes)}"
+            for name, fit in zip(trial_names, task.needs, strict=True)
+            if fit.run.summary["model"] == TrialFit.FAILED
+        ]
+        summary: dict[str, Any] = {"trials": len(trial_names) - len(notes), "lines": 0, "suspect_trials": []}
+        if not summary["trials"]:
+            return Output(summary=summary, notes=notes)
+
+        combined = records.combined()
+        for suspicion in suspect_units(records.trial, records.line, records.blue, bool(snapshot["may_be_length"])):
+            name = trial_names[suspicion.trial]
+            summary["suspect_trials"].append({"id": snapshot["trial"][suspicion.trial], "name": name})
+            notes.append(f"{name} may be in the wrong unit. {suspicion.reason}")
+        notes += combined.notes
+        for line, hanging in combined.weak_links[:10]:
+            names = some(trial_names[trial] for trial in hanging)
+            notes.append(f"Only {line_names[line]} ties {counted(len(hanging), 'trial')} to the rest: {names}.")
+        arrays = {name: getattr(combined, name) for name in ("blue", "se", "error_variance", "n_trials", "group")}
+        summary |= {"lines": len(combined.blue), "var_interaction": combined.var_interaction}
+        return Output({"germplasm": snapshot["germplasm"][combined.genotype], **arrays}, summary, notes)
+
+    def store_rows(self, task: Stored, output: Output) -> None:
+        if arrays := output.arrays:
+            columns = {name: arrays[name] for name in ("blue", "se", "group")}
+            copy_results(LineBlue, task.run, germplasm_id=arrays["germplasm"], trials=arrays["n_trials"], **columns)

@@ -1,0 +1,67 @@
+"""GEBVs for every genotyped line, from a stored model."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from analysis.engine.rows import copy_results
+from analysis.engine.stage import Output, Stage, Step, Stored
+from analysis.methods.common import Progress
+from analysis.methods.prediction import predict
+from analysis.models import Gebv
+from analysis.stages.genomic_model import stored_model
+from analysis.stages.genotypes import Samples, calls_in, places_of, select
+from breeding.models import Trait
+from core.errors import Refusal
+from core.text import counted, some
+
+
+def plan_scoring(trait: Trait, model: Step, samples: Samples, base_name: str, base_ids: Collection[int]) -> Step:
+    snapshot = samples.snapshot()
+    snapshot["base"] = np.isin(snapshot["germplasm"], list(base_ids))
+    if not snapshot["base"].any():
+        raise Refusal(f"GEBVs of {trait} are to be set against the {base_name}, but none of those is genotyped.")
+    return Step(
+        ScoringStage,
+        f"Scoring lines for {trait}",
+        {"base": base_name},
+        snapshot=snapshot,
+        needs=[model],
+        trait_id=trait.pk,
+        import_ids=samples.import_ids,
+    )
+
+
+class ScoringStage(Stage):
+    name = "scoring"
+
+    def compute(self, task: Stored, progress: Progress) -> Output:
+        snapshot, [fit] = task.snapshot, task.needs
+        lines, blues = calls_in(snapshot), fit.needs[0].output
+        germplasm, discordant = snapshot["germplasm"], lines.discordant
+        dosages = select(lines.calls, np.arange(len(germplasm)), fit.output["marker"])
+        del lines
+        training = dosages[places_of(fit.output["germplasm"], germplasm)]
+        prediction = predict(stored_model(fit), dosages, training_dosages=training, base=snapshot["base"])
+
+        place = places_of(germplasm, blues["germplasm"])
+        arrays = {
+            "germplasm": germplasm,
+            **{name: getattr(prediction, name) for name in ("gebv", "sd", "reliability")},
+            "predicted": prediction.base_level + prediction.gebv,
+            "trials": np.where(place >= 0, blues["n_trials"][place], 0),
+            "discordant": discordant,
+        }
+        summary = {
+            **{"lines": len(germplasm), "untested": np.sum(place < 0)},
+            **{"base_lines": snapshot["base"].sum(), "base_level": prediction.base_level},
+        }
+        notes = []
+        if discordant.any():
+            names = some(snapshot["line_name"][discordant])
+            notes.append(f"Samples contradict each other in {counted(int(discordant.sum()), 'line')}: {names}.")
+        return Output(arrays, summary, notes)
+
+    def store_rows(self, task: Stored, output: Output) -> None:
+        columns = {name: output.arrays[name] for name in ("gebv", "sd", "reliability", "predicted", "trials")}
+        copy_results(Gebv, task.run, germplasm_id=output.arrays["germplasm"], **columns)

@@ -1,0 +1,120 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Count, Q
+from django.http import HttpRequest
+
+from breeding.models import Germplasm, Location, Observation, Parentage, Plot, Trait, Trial
+from core.access import Action
+from core.sections import Link, Section
+from core.text import counted
+from core.ui.actions import setter
+from core.ui.pages import Page
+from core.ui.scoped import OwnChoices, ScopedAdmin
+
+
+@admin.register(Germplasm)
+class GermplasmAdmin(ScopedAdmin):
+    list_display = ("name", "parentage__female", "parentage__male")
+    list_select_related = ("parentage__female", "parentage__male")
+    search_fields = ("name",)
+    readonly_fields = ("source",)
+
+    def page(self, request: HttpRequest, row: Germplasm) -> Page:
+        link = Parentage.objects.filter(germplasm=row).first()
+        parents = {"Female parent": link and link.female, "Male parent": link and link.male}
+        progeny = Parentage.objects.filter(Q(female=row) | Q(male=row)).count()
+        facts = [(label, parent and Link.to(parent)) for label, parent in parents.items()]
+        plots = Link.to_list(counted(row.plots.count(), "plot"), Plot, germplasm=row.pk)
+        return Page([Section(facts=[*facts, ("Progeny", progeny), ("Grown in", plots)])])
+
+
+@admin.register(Parentage)
+class ParentageAdmin(ScopedAdmin):
+    list_display = autocomplete_fields = list_select_related = ("germplasm", "female", "male")
+    search_fields = ("germplasm__name", "female__name", "male__name")
+    readonly_fields = ("source",)
+
+
+@admin.register(Trait)
+class TraitAdmin(ScopedAdmin):
+    list_display = ("name", "unit", "minimum", "maximum", "direction", "description")
+    search_fields = ("name", "description")
+    readonly_fields = ("source",)
+
+
+@admin.register(Location)
+class LocationAdmin(ScopedAdmin):
+    list_display = ("name", "latitude", "longitude")
+    search_fields = ("name",)
+    readonly_fields = ("source",)
+
+
+@admin.register(Trial)
+class TrialAdmin(ScopedAdmin):
+    list_display = ("name", "location", "year", "status")
+    list_filter = ("status", "year", ("location", OwnChoices))
+    list_select_related = autocomplete_fields = ("location",)
+    search_fields = ("name", "location__name")
+    readonly_fields = ("source",)
+    actions = (
+        setter("approve", "Approve for analysis", status=Trial.Status.APPROVED),
+        setter("exclude", "Exclude from analysis", status=Trial.Status.EXCLUDED),
+    )
+
+    def page(self, request: HttpRequest, row: Trial) -> Page:
+        plots = row.plots.aggregate(
+            all=Count("pk"), lines=Count("germplasm", distinct=True), lost=Count("pk", filter=Q(discarded=True))
+        )
+        facts = [
+            ("Plots", Link.to_list(f"{plots['all']:,}", Plot, trial=row.pk)),
+            ("Discarded", plots["lost"]),
+            ("Lines", plots["lines"]),
+        ]
+        by_trait = (
+            Observation.objects.filter(plot__trial=row).current().values_list("trait__name").annotate(Count("pk"))
+        )
+        return Page(
+            [Section(facts=[*facts, *((f"Values of {name}", n) for name, n in by_trait.order_by("trait__name"))])]
+        )
+
+
+@admin.register(Plot)
+class PlotAdmin(ScopedAdmin):
+    change_action = Action.RECORD
+    list_display = ("__str__", "germplasm", "rep", "block", "row", "column", "entry_type", "discarded")
+    list_filter = ("entry_type", "discarded")
+    list_select_related = autocomplete_fields = ("trial", "germplasm")
+    search_fields = ("trial__name", "germplasm__name", "=number")
+    readonly_fields = ("source",)
+    actions = (setter("discard", "Discard", discarded=True), setter("restore", "Use again", discarded=False))
+
+    def page(self, request: HttpRequest, row: Plot) -> Page:
+        rows = [
+            (
+                Link.to(seen, seen.trait.name),
+                seen.subsample,
+                f"{seen.value:.10g}",
+                seen.source and Link.to(seen.source),
+                seen.retracted_by and Link.to(seen.retracted_by),
+            )
+            for seen in row.observations.select_related("trait", "source", "retracted_by")
+        ]
+        return Page(
+            [Section("Observations", columns=("Trait", "Subsample", "Value", "Loaded from", "Replaced by"), rows=rows)]
+        )
+
+
+@admin.register(Observation)
+class ObservationAdmin(ScopedAdmin):
+    change_action = Action.RECORD
+    list_display = ("plot", "plot__germplasm", "trait", "value", "subsample", "retracted_by")
+    list_filter = (("trait", OwnChoices),)
+    list_select_related = ("plot__trial", "plot__germplasm", "trait", "retracted_by")
+    autocomplete_fields = ("plot", "trait")
+    search_fields = ("plot__trial__name", "plot__germplasm__name", "trait__name")
+    readonly_fields = ("source", "retracted_by")
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """A value that was overwritten is history."""
+        return super().has_change_permission(request, obj) and not (obj and obj.retracted_by_id)

@@ -1,0 +1,141 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import Group
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern
+from unfold import forms as unfold_forms
+from unfold.admin import ModelAdmin
+from unfold.widgets import UnfoldAdminTextInputWidget
+
+from core.access import Action
+from core.accounts import find_or_create_user, reset_password
+from core.models import ApiToken, Membership, Programme, User
+from core.sections import Link, Section
+from core.ui.pages import Button, Page
+from core.ui.scoped import ScopedAdmin, ScopedForm, signed_in
+
+
+def _show_once(model_admin: ScopedAdmin, request: HttpRequest, title: str, label: str, secret: str) -> HttpResponse:
+    """A secret goes into this one response. A message would carry it through a cookie or the session."""
+    text = "Copy it now. Winnow keeps only a hash, so it cannot be shown again."
+    section = Section(title, text, facts=[(label, secret)], links=[Link.to_list("Done", model_admin.model)])
+    context = {**model_admin.admin_site.each_context(request), "opts": model_admin.opts, "page": Page([section])}
+    return TemplateResponse(request, "core/record.html", context)
+
+
+@admin.register(Programme)
+class ProgrammeAdmin(ScopedAdmin):
+    change_action = Action.MANAGE
+    can_delete = False
+    list_display = ("name", "is_demo", "created_at")
+    search_fields = ("name",)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return getattr(request.user, "is_superuser", False)
+
+
+class NewMemberForm(ScopedForm):
+    """The username is typed: a list to choose from would show the people of other programmes."""
+
+    username = forms.CharField(
+        max_length=150,
+        validators=[UnicodeUsernameValidator()],
+        widget=UnfoldAdminTextInputWidget,
+        help_text="An account is made if there is none, and its password is shown once.",
+    )
+
+    def clean(self) -> dict[str, Any] | None:
+        programme, username = self.cleaned_data.get("programme"), self.cleaned_data.get("username", "")
+        if programme and programme.memberships.filter(user__username__iexact=username).exists():
+            raise ValidationError(f"{username} is already a member.")
+        return super().clean()
+
+
+@admin.register(Membership)
+class MembershipAdmin(ScopedAdmin):
+    view_action = change_action = Action.MANAGE
+    list_display = ("user__username", "role")
+    list_filter = ("role",)
+    list_select_related = ("user",)
+    search_fields = ("user__username",)
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return ("programme", "role") if obj else ("programme", "username", "role")
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        return super().get_form(request, obj, change, **(kwargs if obj else kwargs | {"form": NewMemberForm}))
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if not change:
+            obj.user, is_new = find_or_create_user(form.cleaned_data["username"])
+            obj.first_password = reset_password(obj.user) if is_new else ""
+        obj.save()
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
+        if obj.first_password:
+            return _show_once(self, request, f"{obj.user} can now sign in", "Password", obj.first_password)
+        return super().response_add(request, obj, post_url_continue)
+
+
+@admin.register(ApiToken)
+class ApiTokenAdmin(ScopedAdmin):
+    view_action = change_action = Action.MANAGE
+    list_display = ("name", "prefix", "membership", "created_at", "revoked_at")
+    list_select_related = ("membership__user",)
+    search_fields = ("name", "prefix", "membership__user__username")
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return ("prefix", "created_at", "revoked_at") if obj else ()
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.row_route("revoke", self.revoke, Action.MANAGE), *super().get_urls()]
+
+    def page(self, request: HttpRequest, row: ApiToken) -> Page:
+        return Page(buttons=[] if row.revoked_at else [Button("Revoke this token", self.row_url("revoke", row))])
+
+    def revoke(self, request: HttpRequest, token: ApiToken) -> HttpResponse:
+        token.revoke()
+        self.log_change(request, token, "Revoked.")
+        messages.success(request, f"The token {token} is revoked.")
+        return redirect(Link.to(token).url)
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if change:
+            obj.save()
+        else:
+            obj.secret = obj.issue()
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
+        return _show_once(self, request, f"The token {obj} is ready", "Token", obj.secret)
+
+
+admin.site.unregister(Group)
+
+
+@admin.register(User)
+class AccountAdmin(UserAdmin, ModelAdmin):
+    """Accounts span programmes, so they are for superusers alone."""
+
+    form = unfold_forms.UserChangeForm
+    add_form = unfold_forms.UserCreationForm
+    change_password_form = unfold_forms.AdminPasswordChangeForm
+    fieldsets = (
+        (None, {"fields": ("username", "password", "first_name", "last_name", "email", "is_active", "is_superuser")}),
+    )
+    list_display = ("username", "email", "is_active", "is_superuser", "last_login")
+    list_filter = ("is_active", "is_superuser")
+
+    def _is_superuser(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_active and signed_in(request).is_superuser
+
+    has_module_permission = has_view_permission = has_add_permission = has_change_permission = _is_superuser
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False  # imports and publications name their users; make the account inactive instead

@@ -1,0 +1,93 @@
+"""What every API route shares: tokens, paging, filters, CSV and the shape of errors."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.http import content_disposition_header
+from django.views.defaults import page_not_found
+from django_filters.rest_framework import DjangoFilterBackend
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework import authentication, exceptions, pagination, renderers, views
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core.models import ApiToken, User
+from core.tables.writer import csv_lines
+
+
+class TokenAuthentication(authentication.BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, ApiToken] | None:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() not in ("bearer", "token"):
+            return None
+        if not (token := ApiToken.find(secret.strip())):
+            raise exceptions.AuthenticationFailed("The token is unknown or revoked.")
+        user = token.membership.user
+        user.token_membership = token.membership
+        return user, token
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class TokenScheme(OpenApiAuthenticationExtension):
+    target_class = TokenAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class Paging(pagination.PageNumberPagination):
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 5000
+
+
+class StrictFilters(DjangoFilterBackend):
+    """A misspelt filter is refused. Ignoring it would hand back rows that the client believes are filtered."""
+
+    def filter_queryset(self, request: Request, queryset: QuerySet, view: Any) -> QuerySet:
+        filterset = self.get_filterset_class(view, queryset)
+        refuse_unknown(request, *(filterset.base_filters if filterset else ()), *getattr(view, "own_parameters", ()))
+        return super().filter_queryset(request, queryset, view)
+
+
+def refuse_unknown(request: Request, *own: str) -> None:
+    known = {"page", "page_size", "format", *own}
+    if unknown := sorted(set(request.query_params) - known):
+        raise exceptions.ParseError(f"Unknown parameter {', '.join(unknown)}. Use: {', '.join(sorted(known))}.")
+
+
+class CsvRenderer(renderers.BaseRenderer):
+    """Makes `?format=csv` and `Accept: text/csv` known; the rows themselves go through `csv_response`."""
+
+    media_type = "text/csv"
+    format = "csv"
+
+
+def wants_csv(request: Request) -> bool:
+    return isinstance(request.accepted_renderer, CsvRenderer)
+
+
+def csv_response(name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> HttpResponse:
+    """Every row, never a page: a spreadsheet cannot show that more were to come."""
+    disposition = content_disposition_header(True, f"{name}.csv") or ""
+    return HttpResponse(
+        csv_lines(columns, rows), "text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
+    )
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Errors are JSON, even where CSV was asked for."""
+    context["request"].accepted_renderer = renderers.JSONRenderer()
+    context["request"].accepted_media_type = renderers.JSONRenderer.media_type
+    return views.exception_handler(error, context)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": "There is no such route. /api/v1/docs/ lists them."}, status=404)
+    return page_not_found(request, exception)

@@ -1,0 +1,20 @@
+from django.apps import AppConfig
+from django.contrib.admin.apps import SimpleAdminConfig
+
+from core.discovery import import_all
+
+
+class CoreConfig(AppConfig):
+    default = True
+    name = "core"
+    verbose_name = "Programme"
+
+    def ready(self) -> None:
+        import_all("importers")
+
+
+class LazyAdminConfig(SimpleAdminConfig):
+    """Admin modules load with the URLs, so that commands do not wait for them."""
+
+    default = False
+    default_site = "core.ui.site.WinnowSite"

@@ -1,0 +1,64 @@
+"""What Winnow needs of PostgreSQL beyond the ORM: bulk copies, advisory locks and consistent reads."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.db import DatabaseError, InterfaceError, connection, models, transaction
+from psycopg import sql
+
+
+def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Insert rows with COPY. `rows` must not query the database while it is read."""
+    statement = sql.SQL("COPY {} ({}) FROM STDIN").format(
+        sql.Identifier(model._meta.db_table), sql.SQL(", ").join(map(sql.Identifier, columns))
+    )
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def reserve_ids(model: type[models.Model], count: int) -> list[int]:
+    """Ids for rows about to be copied in, since COPY returns none."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT nextval(sequence) FROM (SELECT pg_get_serial_sequence(%s, 'id')::regclass AS sequence OFFSET 0) s,"
+            " generate_series(1, %s)",
+            [model._meta.db_table, count],
+        )
+        return sorted(row[0] for row in cursor.fetchall())
+
+
+def _call_lock(function: str, name: str) -> Any:
+    key = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}(%s)", [key])
+        return cursor.fetchone()[0]
+
+
+def lock_until_commit(name: str) -> None:
+    _call_lock("pg_advisory_xact_lock", name)
+
+
+@contextmanager
+def advisory_lock(name: str, *, wait: bool = True) -> Iterator[bool]:
+    """Hold a named lock across transactions, and yield whether it was got. It ends if the process dies."""
+    held = _call_lock("pg_advisory_lock" if wait else "pg_try_advisory_lock", name) is not False
+    try:
+        yield held
+    finally:
+        if held:
+            with suppress(DatabaseError, InterfaceError):  # a lost connection has released it already
+                _call_lock("pg_advisory_unlock", name)
+
+
+@contextmanager
+def one_moment() -> Iterator[None]:
+    """Read the database as it stood at one instant, whatever is committed meanwhile."""
+    outermost = not connection.in_atomic_block
+    with transaction.atomic():
+        if outermost:
+            with connection.cursor() as cursor:
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        yield

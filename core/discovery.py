@@ -1,0 +1,16 @@
+"""Finds declarations, so that adding an importer or an analysis means adding one module."""
+
+import importlib
+import importlib.util
+import pkgutil
+
+from django.apps import apps
+
+
+def import_all(package_name: str) -> None:
+    """Import every module of the package of this name, in each of Winnow's apps that has one."""
+    for app in apps.get_app_configs():
+        name = f"{app.name}.{package_name}"
+        if "." not in app.name and importlib.util.find_spec(name):
+            for module in pkgutil.iter_modules(getattr(importlib.import_module(name), "__path__", [])):
+                importlib.import_module(f"{name}.{module.name}")

@@ -1,0 +1,126 @@
+"""Running jobs once, whatever happens to workers and messages.
+
+A worker holds an advisory lock for as long as it runs a job. A job that is open but unlocked has lost its message or
+its worker, so `sweep` sends it again; a message for a job that is locked or closed does nothing.
+"""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import dramatiq
+import redis
+from django.db import transaction
+from django.utils import timezone
+from periodiq import cron
+
+from core.broker import broker
+from core.database import advisory_lock
+from core.errors import Refusal
+from core.models import Job, Programme, User
+from core.progress import JobReporter, Reporter
+
+logger = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 3
+"""A job that keeps killing its worker, by running out of memory for instance, must not be tried for ever."""
+
+JOB_QUEUE = "jobs"
+HOUSEKEEPING_QUEUE = "housekeeping"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    message: str
+    link: str = ""
+
+
+Handler = Callable[[Job, Reporter], Outcome]
+_handlers: dict[str, Handler] = {}
+
+
+def handles(kind: str) -> Callable[[Handler], Handler]:
+    """Register the function that does jobs of this kind. It must be safe to run again after a crash."""
+
+    def register(handler: Handler) -> Handler:
+        _handlers[kind] = handler
+        return handler
+
+    return register
+
+
+def enqueue(programme: Programme, kind: str, title: str, user: User | None = None, **arguments: Any) -> Job:
+    """Store a job for a worker, or return the same job if it is already waiting."""
+    waiting = Job.objects.filter(programme=programme, kind=kind, arguments=arguments, status=Job.Status.QUEUED)
+    job = waiting.first() or Job.objects.create(
+        programme=programme, kind=kind, title=title, created_by=user, arguments=arguments
+    )
+    transaction.on_commit(lambda: _wake_worker(job.pk))
+    return job
+
+
+def run_here(programme: Programme, kind: str, title: str, reporter: Reporter, **arguments: Any) -> Job:
+    """Do a job in this process, with no broker, leaving the same record as a worker would."""
+    job = Job.objects.create(programme=programme, kind=kind, title=title, arguments=arguments)
+    try:
+        perform(job.pk, reporter, wait=True)
+    except KeyboardInterrupt:
+        _close(job, Job.Status.FAILED, Outcome("Interrupted by the user."))
+        raise
+    job.refresh_from_db()
+    return job
+
+
+def perform(job_id: int, reporter: Reporter, *, wait: bool = False) -> None:
+    with advisory_lock(_lock_name(job_id), wait=wait) as held:
+        job = Job.objects.filter(pk=job_id, status__in=Job.OPEN).first() if held else None
+        if job is None:
+            return
+        if job.attempts >= MAX_ATTEMPTS:
+            cause = f"Its worker was stopped {job.attempts} times while running it. Is the machine short of memory?"
+            _close(job, Job.Status.FAILED, Outcome(cause))
+            return
+        job.status, job.attempts, job.started_at = Job.Status.RUNNING, job.attempts + 1, timezone.now()
+        job.save(update_fields=["status", "attempts", "started_at"])
+        try:
+            outcome = _handlers[job.kind](job, JobReporter(job, reporter))
+        except Refusal as refusal:
+            _close(job, Job.Status.FAILED, Outcome(str(refusal)))
+        except Exception as error:
+            logger.exception("Job %s crashed", job_id)
+            _close(job, Job.Status.FAILED, Outcome(f"Winnow failed unexpectedly: {error!r}. The log has the details."))
+        else:
+            _close(job, Job.Status.FINISHED, outcome)
+
+
+@dramatiq.actor(broker=broker, queue_name=JOB_QUEUE)
+def perform_job(job_id: int) -> None:
+    perform(job_id, Reporter())
+
+
+@dramatiq.actor(broker=broker, queue_name=HOUSEKEEPING_QUEUE, periodic=cron("* * * * *"))
+def sweep() -> None:
+    """Send again every open job that no worker holds."""
+    for job_id in Job.objects.filter(status__in=Job.OPEN).order_by("pk").values_list("pk", flat=True):
+        with advisory_lock(_lock_name(job_id), wait=False) as abandoned:
+            pass
+        if abandoned:
+            perform_job.send(job_id)
+
+
+def _wake_worker(job_id: int) -> None:
+    try:
+        perform_job.send(job_id)
+    except redis.RedisError:
+        logger.warning("No broker is running. Job %s is stored, and starts when `winnow serve` does.", job_id)
+
+
+def _close(job: Job, status: str, outcome: Outcome) -> None:
+    Job.objects.filter(pk=job.pk).update(
+        status=status, outcome=outcome.message, link=outcome.link, step="", finished_at=timezone.now()
+    )
+
+
+def _lock_name(job_id: int) -> str:
+    return f"job {job_id}"

@@ -1,0 +1,45 @@
+"""Background work. The row is the truth; the broker only wakes workers."""
+
+from django.db import models
+
+from core.access import Scoped
+from core.models.fields import one_of
+from core.models.programmes import Programme, User
+
+
+class JobStatus(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    FINISHED = "finished"
+    FAILED = "failed"
+
+
+class Job(Scoped):
+    Status = JobStatus
+    OPEN = (JobStatus.QUEUED, JobStatus.RUNNING)
+
+    programme = models.ForeignKey(Programme, models.PROTECT, related_name="jobs")
+    title = models.TextField()
+    kind = models.CharField(max_length=40)
+    arguments = models.JSONField(default=dict)
+    status = models.CharField(max_length=20, choices=JobStatus, default=JobStatus.QUEUED, db_index=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    step = models.TextField(blank=True, help_text="What the job is doing now.")
+    progress = models.FloatField(default=0, help_text="The share of that step that is done.")
+    outcome = models.TextField(blank=True, help_text="What came of the job, or why it failed.")
+    link = models.TextField(blank=True, help_text="The page that shows the result.")
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", verbose_name="started by")
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [one_of("status", JobStatus)]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in self.OPEN

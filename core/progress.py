@@ -1,0 +1,63 @@
+"""How long work says where it is, to a terminal or to a job's row."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from core.models import Job
+
+Advance = Callable[[int, int], None]
+"""Told the steps done and the steps expected."""
+
+
+class Reporter:
+    """Tells nobody; the subclasses do."""
+
+    @contextmanager
+    def step(self, title: str) -> Iterator[Advance]:
+        yield lambda done, total: None
+
+
+class TerminalReporter(Reporter):
+    """A progress bar for each step, on standard error."""
+
+    @contextmanager
+    def step(self, title: str) -> Iterator[Advance]:
+        columns = (
+            TextColumn("{task.description:<52}", markup=False),
+            BarColumn(bar_width=12),
+            TaskProgressColumn(),
+            TimeElapsedColumn(),
+        )
+        with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+            task = bar.add_task(title, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=max(total, done + 1))
+            bar.update(task, completed=1, total=1)
+
+
+class JobReporter(Reporter):
+    """Keeps a job's row current, and passes everything on to another reporter."""
+
+    SECONDS_BETWEEN_WRITES = 0.5
+
+    def __init__(self, job: Job, echo: Reporter) -> None:
+        self._row = Job.objects.filter(pk=job.pk)
+        self._echo = echo
+
+    @contextmanager
+    def step(self, title: str) -> Iterator[Advance]:
+        self._row.update(step=title, progress=0)
+        written_at = time.monotonic()
+        with self._echo.step(title) as echo:
+
+            def advance(done: int, total: int) -> None:
+                nonlocal written_at
+                echo(done, total)
+                if time.monotonic() - written_at > self.SECONDS_BETWEEN_WRITES:
+                    self._row.update(progress=min(1, done / max(total, 1)))
+                    written_at = time.monotonic()
+
+            yield advance

@@ -1,0 +1,26 @@
+"""Bulk actions on a list page."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from core.access import ScopedQuerySet
+from core.ui.scoped import ScopedAdmin
+
+
+def setter(name: str, description: str, **values: Any) -> Callable[..., None]:
+    """An action that sets fields on those of the chosen rows that the user may change."""
+
+    @admin.action(description=description, permissions=["change"])
+    def act(model_admin: ScopedAdmin, request: HttpRequest, chosen: "ScopedQuerySet[Any]") -> None:
+        assert model_admin.change_action
+        allowed: QuerySet = chosen.restrict(request.user, model_admin.change_action)
+        for row in allowed:
+            model_admin.log_change(request, row, f"{description}.")
+        model_admin.message_user(request, f"Changed: {allowed.update(**values):,}.")
+
+    act.__name__ = name
+    return act

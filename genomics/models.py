@@ -1,0 +1,135 @@
+"""Panels of markers, the samples typed on them, and their calls."""
+
+from django.db import models
+
+from breeding.models import Germplasm
+from core.access import Scoped
+from core.models import Imported, Programme
+from core.models.fields import NameField, keeps_history, never_updated, one_of
+
+
+class Assembly(Scoped):
+    """The genome that marker positions refer to."""
+
+    programme = models.ForeignKey(Programme, models.PROTECT, related_name="assemblies")
+    name = NameField()
+
+    class Meta:
+        verbose_name_plural = "assemblies"
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["programme", "name"], name="assembly_name_unique")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Panel(Imported):
+    programme = models.ForeignKey(Programme, models.PROTECT, related_name="panels")
+    name = NameField()
+    description = models.TextField(blank=True)
+    coding = models.CharField(
+        max_length=10,
+        blank=True,
+        editable=False,
+        help_text="How this panel's dosage tables are coded; it settles a later table whose values leave that open.",
+    )
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["programme", "name"], name="panel_name_unique")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def observed_calls(self) -> "CallSet":
+        return self.call_sets.get(derived_from=None)
+
+
+class Marker(Imported):
+    """Dosages count `alt`. Alleles and place are empty where the file did not give them."""
+
+    programme_path = "panel__programme"
+
+    panel = models.ForeignKey(Panel, models.PROTECT, related_name="markers", db_index=False)
+    index = models.PositiveIntegerField(help_text="The marker's place in the packed calls, from 0. It never changes.")
+    name = NameField()
+    ref = models.TextField("REF", blank=True)
+    alt = models.TextField("ALT", blank=True)
+    assembly = models.ForeignKey(Assembly, models.PROTECT, null=True, related_name="+", db_index=False)
+    chromosome = NameField(blank=True)
+    position = models.BigIntegerField(null=True)
+    centimorgans = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["panel_id", "index"]
+        constraints = [
+            models.UniqueConstraint(fields=["panel", "index"], name="marker_index_unique"),
+            models.UniqueConstraint(fields=["panel", "name"], name="marker_name_unique"),
+            models.CheckConstraint(
+                condition=models.Q(position=None) | models.Q(assembly__isnull=False), name="position_has_assembly"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@keeps_history()
+class Sample(Imported):
+    """One genotyping of a line, which may have several."""
+
+    programme_path = "panel__programme"
+
+    panel = models.ForeignKey(Panel, models.PROTECT, related_name="samples")
+    germplasm = models.ForeignKey(Germplasm, models.PROTECT, related_name="samples", verbose_name="line")
+    name = NameField(help_text="As the file had it.")
+    markers = models.PositiveIntegerField(help_text="How many markers the panel had once this sample was loaded.")
+    call_rate = models.FloatField(help_text="The share of its file's markers that have a call.")
+    excluded = models.BooleanField(default=False, help_text="An excluded sample is kept, but not analysed.")
+
+    class Meta:
+        ordering = ["name", "id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Encoding(models.TextChoices):
+    TWO_BIT = "two-bit", "Diploid calls, two bits each"
+
+
+class CallSet(Scoped):
+    """The calls of a panel's samples: those observed, or a set derived from them by filtering or imputation."""
+
+    programme_path = "panel__programme"
+
+    panel = models.ForeignKey(Panel, models.PROTECT, related_name="call_sets")
+    name = NameField(default="observed")
+    encoding = models.CharField(max_length=20, choices=Encoding, default=Encoding.TWO_BIT)
+    derived_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["panel__name", "name"]
+        constraints = [
+            models.UniqueConstraint(fields=["panel", "name"], name="call_set_name_unique"),
+            models.UniqueConstraint(fields=["panel"], condition=models.Q(derived_from=None), name="one_observed_set"),
+            one_of("encoding", Encoding),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.panel}, {self.name}"
+
+
+class CallBlock(Scoped):
+    """One sample's calls at a run of markers. Rows never change, so a run can refer to them instead of copying them."""
+
+    programme_path = "call_set__panel__programme"
+
+    call_set = models.ForeignKey(CallSet, models.PROTECT, related_name="blocks", db_index=False)
+    sample = models.ForeignKey(Sample, models.PROTECT, related_name="blocks")
+    block = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["call_set", "sample", "block"], name="call_block_unique")]
+        triggers = [never_updated()]

@@ -1,0 +1,72 @@
+"""The `winnow` command. It is Django's, with the database started and migrated first."""
+
+import io
+import os
+import sys
+from importlib.metadata import version
+
+from winnow.services import ServiceError
+
+COMMANDS = {
+    "demo": "Load a simulated programme, analyse it and serve it",
+    "serve": "Run the site, a worker and the scheduler",
+    "worker": "Run a further worker",
+    "stop": "Stop the site and the embedded database",
+    "load": "Load trials, genotypes, a pedigree or traits",
+    "trial": "List, approve or exclude trials",
+    "run": "Run an analysis: spatial, gebv or validate",
+    "export": "Print results, a selection list or data as CSV",
+    "reproduce": "Compute a run again and confirm its numbers",
+    "model": "Define a model; publish or roll back its versions",
+    "selection": "Define or show a selection list",
+    "nightly": "Bring every model and list up to date",
+    "user": "Add a member, or reset a password",
+    "token": "Create, list or revoke API tokens",
+}
+WITHOUT_DATABASE = {"stop", "help", "check", "spectacular"}
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["-h"], ["--help"]):
+        print(_usage())
+        return
+    if arguments == ["--version"]:
+        print(version("winnow"))
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # exports must not depend on the locale
+    try:
+        _run(arguments)
+        sys.stdout.flush()
+    except ServiceError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _run(arguments: list[str]) -> None:
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+    from django.db import OperationalError
+
+    from winnow import use_settings
+    from winnow.database import prepare_database
+
+    use_settings()
+    django.setup()
+    if arguments[0] not in {*get_commands(), "help"}:
+        sys.exit(f'There is no command "{arguments[0]}".\n\n{_usage()}')
+    try:
+        if arguments[0] not in WITHOUT_DATABASE and not {"-h", "--help"} & set(arguments):
+            prepare_database(migrate=arguments[0] not in ("migrate", "makemigrations"))
+        execute_from_command_line(["winnow", *arguments])
+    except OperationalError as error:
+        sys.exit(f"The database could not be used: {error}")
+
+
+def _usage() -> str:
+    commands = "\n".join(f"  {name:<11}{purpose}" for name, purpose in COMMANDS.items())
+    return f"usage: winnow COMMAND ...\n\n{commands}\n\n`winnow COMMAND --help` describes each."

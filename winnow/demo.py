@@ -1,0 +1,80 @@
+"""Builds the demo: a simulated programme that goes through the same importers and nightly update as a real one."""
+
+import json
+import tempfile
+from dataclasses import asdict, dataclass
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.crypto import get_random_string
+
+from analysis.models import ModelDefinition, SelectionList
+from analysis.models.selection import Candidates
+from core.access import Role
+from core.accounts import reset_password
+from core.errors import Refusal
+from core.importing import IMPORTERS, load_files
+from core.models import ApiToken, Membership, Programme, User
+from core.options import build
+from core.progress import Reporter
+from winnow.simulation import simulate, write_files
+
+PROGRAMME = "Demo"
+PANEL = "simulated"
+MAIN_TRAIT = "yield"
+MAIN_LIST = f"top-{MAIN_TRAIT}"
+
+
+@transaction.atomic
+def create_programme(size: str, reporter: Reporter) -> Programme:
+    if Programme.objects.filter(name__iexact=PROGRAMME).exists():
+        raise Refusal(f'A programme of your own is called "{PROGRAMME}". Rename it to make room for the demo.')
+    programme = Programme.objects.create(name=PROGRAMME, is_demo=True)
+    with tempfile.TemporaryDirectory() as folder:
+        with reporter.step("Simulating a lentil programme"):
+            files = write_files(simulate(size), folder)  # type: ignore[arg-type]
+        loads = {
+            "traits": [files.traits],
+            "pedigree": [files.pedigree],
+            "trials": files.trials,
+            "genotypes": [files.genotypes],
+        }
+        for kind, paths in loads.items():
+            options = build(IMPORTERS[kind].options, {"create_missing": True, "panel": PANEL})
+            load_files(programme, kind, paths, options, reporter=reporter)
+    panel = programme.panels.get()
+    for trait in programme.traits.all():
+        name = trait.name.replace("_", "-")
+        model = ModelDefinition.objects.create(programme=programme, name=name, trait=trait, panel=panel)
+        SelectionList.objects.create(programme=programme, name=f"top-{name}", model=model, top=20)
+        if trait.name == MAIN_TRAIT:
+            young = {"name": f"untested-{name}", "candidates": Candidates.UNTESTED}
+            SelectionList.objects.create(programme=programme, model=model, top=20, **young)
+    return programme
+
+
+@dataclass(frozen=True)
+class Access:
+    username: str
+    password: str
+    token: str
+
+
+@transaction.atomic
+def access_to(programme: Programme) -> Access:
+    """A manager's login and a token for the demo alone. They are kept in the home folder, to be printed each time."""
+    path = settings.WINNOW_HOME.folder("demo") / "access.json"
+    saved = Access(**json.loads(path.read_text())) if path.exists() else Access("", "", "")
+    membership = programme.memberships.filter(user__username=saved.username).first()
+    if membership:
+        changed = not membership.user.check_password(saved.password)
+        password = "(changed since the demo made it)" if changed else saved.password
+    else:
+        taken = User.objects.filter(username__iexact="demo").exists()
+        user = User.objects.create(username=f"demo-{get_random_string(4)}" if taken else "demo")
+        membership = Membership.objects.create(programme=programme, user=user, role=Role.MANAGER)
+        password = reset_password(user)
+    token = saved.token if ApiToken.find(saved.token) else ApiToken(membership=membership, name="demo").issue()
+    access = Access(membership.user.username, password, token)
+    path.write_text(json.dumps(asdict(access)))
+    return access

@@ -1,0 +1,59 @@
+"""The sidebar, in the order of the work."""
+
+from typing import Any
+
+from django.apps import apps
+from django.http import HttpRequest
+from django.urls import reverse_lazy
+
+
+def _page(title: str, icon: str, label: str) -> dict[str, Any]:
+    def may_see(request: HttpRequest) -> bool:
+        from django.contrib import admin  # settings import this module, before any app is loaded
+
+        return admin.site.get_model_admin(apps.get_model(label)).has_view_permission(request)
+
+    link = reverse_lazy(f"admin:{label.replace('.', '_')}_changelist")
+    return {"title": title, "icon": icon, "link": link, "permission": may_see}
+
+
+def _group(title: str, *items: dict[str, Any]) -> dict[str, Any]:
+    return {"title": title, "items": list(items)}
+
+
+SIDEBAR = [
+    _group(
+        "",
+        {"title": "Overview", "icon": "home", "link": reverse_lazy("admin:index")},
+        _page("Selection lists", "format_list_numbered", "analysis.selectionlist"),
+        _page("Models", "model_training", "analysis.modeldefinition"),
+        _page("Runs", "functions", "analysis.run"),
+        _page("Jobs", "pending_actions", "core.job"),
+    ),
+    _group(
+        "Germplasm and trials",
+        _page("Lines", "eco", "breeding.germplasm"),
+        _page("Pedigree", "account_tree", "breeding.parentage"),
+        _page("Trials", "agriculture", "breeding.trial"),
+        _page("Plots", "grid_on", "breeding.plot"),
+        _page("Observations", "edit_note", "breeding.observation"),
+        _page("Traits", "straighten", "breeding.trait"),
+        _page("Locations", "location_on", "breeding.location"),
+    ),
+    _group(
+        "Genotypes",
+        _page("Panels", "genetics", "genomics.panel"),
+        _page("Samples", "science", "genomics.sample"),
+        _page("Markers", "barcode", "genomics.marker"),
+        _page("Call sets", "dataset", "genomics.callset"),
+    ),
+    _group(
+        "Programme",
+        _page("Imports", "upload_file", "core.import"),
+        _page("Programmes", "domain", "core.programme"),
+        _page("Members", "group", "core.membership"),
+        _page("Accounts", "manage_accounts", "core.user"),
+        _page("API tokens", "key", "core.apitoken"),
+        {"title": "API reference", "icon": "api", "link": reverse_lazy("api-docs")},
+    ),
+]

@@ -1,0 +1,79 @@
+"""The processes of a running site."""
+
+import socket
+import sys
+from collections.abc import Callable
+from http.client import HTTPConnection, HTTPException
+
+from django.conf import settings
+from django.db import connections
+
+from core import jobs
+from core.errors import Refusal
+from winnow.services import broker
+from winnow.services.supervisor import Child, is_supervised, supervise
+
+DEFAULT_PORT = 8000
+LOOPBACK = "127.0.0.1"
+_PORTS_TRIED = 100
+# -P keeps the working directory off the import path, where a user's own analysis.py would shadow ours.
+_PYTHON = (sys.executable, "-P")
+
+
+def worker_command(threads: int = 2) -> list[str]:
+    """Each fit spreads over the cores itself; a second thread keeps a long one from holding up everything else."""
+    flags = ("--processes", "1", "--threads", str(threads), "--worker-shutdown-timeout", "3000", "--skip-logging")
+    return [*_PYTHON, "-m", "dramatiq", "winnow.tasks", *flags, "--path", sys.prefix]
+
+
+def choose_port(host: str, asked: int | None) -> int:
+    """The port asked for, or the first free one from the default."""
+    if is_supervised(settings.WINNOW_HOME):
+        raise Refusal("Winnow is already serving. Stop it first with `winnow stop`.")
+    for port in [asked] if asked is not None else range(DEFAULT_PORT, DEFAULT_PORT + _PORTS_TRIED):
+        try:
+            with socket.create_server((host, port)) as listener:
+                return listener.getsockname()[1]
+        except (OSError, OverflowError) as error:
+            cause = error
+    raise Refusal(f"Cannot listen on {host} port {port}: {cause}. Choose another with --port.")
+
+
+def serve(host: str, port: int, on_ready: Callable[[], None]) -> None:
+    """Run web server, worker and scheduler, and the broker if it is embedded, until told to stop."""
+    home, url = settings.WINNOW_HOME, settings.REDIS_URL
+    children = []
+    if settings.EMBEDDED_BROKER:
+        children.append(Child("The broker", broker.server_command(home), lambda: broker.is_running(url)))
+    elif not broker.is_running(url):
+        raise Refusal("The broker at REDIS_URL does not answer.")
+    web = ("--bind", f"{host}:{port}", "--workers", "2", "--threads", "4", "--preload", "--timeout", "120")
+    quiet = ("--log-level", "warning", "--graceful-timeout", "5", "--no-control-socket", "--chdir", sys.prefix)
+    scheduler = ("-c", "import periodiq; periodiq.entrypoint()", "winnow.tasks", "--path", sys.prefix)
+    children += [
+        Child("The worker", worker_command()),
+        Child("The scheduler", [*_PYTHON, *scheduler]),
+        Child(
+            "The web server", [*_PYTHON, "-m", "gunicorn", "winnow.wsgi", *web, *quiet], lambda: _answers(host, port)
+        ),
+    ]
+
+    def started() -> None:
+        jobs.sweep.send()  # take up at once whatever was queued or cut short while nothing ran
+        on_ready()
+
+    connections.close_all()
+    if supervise(home, children, started):
+        raise SystemExit(1)
+
+
+def _answers(host: str, port: int) -> bool:
+    connection = HTTPConnection(host, port, timeout=2)
+    try:
+        connection.request("HEAD", "/", headers={"Host": "localhost"})
+        connection.getresponse()
+    except (OSError, HTTPException):
+        return False
+    finally:
+        connection.close()
+    return True

@@ -1,0 +1,158 @@
+"""Settings. All that differs between installations comes from the environment; see docs/operations.md."""
+
+import os
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+import django_stubs_ext
+from tzlocal import get_localzone_name
+
+from winnow.navigation import SIDEBAR
+from winnow.services import broker, postgres
+from winnow.services.home import Home
+
+django_stubs_ext.monkeypatch()  # lets Django's classes take type arguments
+
+WINNOW_HOME = Home.from_environment()
+SECRET_KEY = os.environ.get("WINNOW_SECRET_KEY") or WINNOW_HOME.secret_key()
+DEBUG = False
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *os.environ.get("WINNOW_ALLOWED_HOSTS", "").replace(",", " ").split(),
+]
+if os.environ.get("WINNOW_HTTPS"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+
+EMBEDDED_DATABASE = not os.environ.get("DATABASE_URL")
+_database: Any = postgres.database_settings(WINNOW_HOME) if EMBEDDED_DATABASE else dj_database_url.config()
+DATABASES = {"default": {**_database, "ENGINE": "django.db.backends.postgresql"}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+EMBEDDED_BROKER = not os.environ.get("REDIS_URL")
+REDIS_URL = os.environ.get("REDIS_URL") or broker.broker_url(WINNOW_HOME)
+NIGHTLY_SCHEDULE = os.environ.get("WINNOW_NIGHTLY") or "0 2 * * *"
+
+INSTALLED_APPS = [
+    "winnow",
+    "analysis",
+    "genomics",
+    "breeding",
+    "core",
+    "unfold.apps.BasicAppConfig",
+    "core.apps.LazyAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "pghistory",
+    "pgtrigger",
+    "rest_framework",
+    "django_filters",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.http.ConditionalGetMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "pghistory.middleware.HistoryMiddleware",
+]
+PGHISTORY_MIDDLEWARE_METHODS = ("POST",)
+ROOT_URLCONF = "winnow.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+AUTH_USER_MODEL = "core.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword")
+]
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+
+LANGUAGE_CODE = "en-gb"
+USE_I18N = False
+TIME_ZONE = get_localzone_name() or "UTC"  # the night is the station's night
+DATETIME_FORMAT = "Y-m-d H:i"
+
+# Static files are served from the installed packages, Plotly's script among them: stations are often offline.
+STATIC_URL = "/static/"
+_plotly = find_spec("plotly")
+assert _plotly and _plotly.origin
+STATICFILES_DIRS = [("plotly", Path(_plotly.origin).parent / "package_data")]
+WHITENOISE_USE_FINDERS = True
+
+UNFOLD = {
+    "SITE_TITLE": "Winnow",
+    "SITE_HEADER": "Winnow",
+    "SITE_SYMBOL": "grain",
+    "SITE_URL": None,
+    "STYLES": [f"{STATIC_URL}core/winnow.css"],
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC_URL}core/icon.svg"}],
+    "SIDEBAR": {"navigation": SIDEBAR},
+    "LOGIN": {"form": "core.ui.site.LoginForm"},
+    "DASHBOARD_CALLBACK": "analysis.admin.home.add_overview",
+    "COLORS": {
+        "primary": {
+            shade: f"oklch({lightness}% {chroma} 165)"
+            for shade, lightness, chroma in zip(
+                ("50", "100", "200", "300", "400", "500", "600", "700", "800", "900", "950"),
+                (98, 95, 90, 84, 76, 66, 52, 46, 40, 35, 26),
+                (0.02, 0.05, 0.09, 0.12, 0.14, 0.14, 0.11, 0.1, 0.085, 0.07, 0.05),
+                strict=True,
+            )
+        }
+    },
+}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["core.api.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_FILTER_BACKENDS": ["core.api.StrictFilters"],
+    "DEFAULT_PAGINATION_CLASS": "core.api.Paging",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "core.api.handle_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Winnow",
+    "DESCRIPTION": "Selection lists, GEBVs and runs. Send a token as `Authorization: Bearer TOKEN`.",
+    "VERSION": version("winnow"),
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "level": "WARNING"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

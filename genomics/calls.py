@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from django.db import connection
@@ -18,7 +19,7 @@ BLOCK_MARKERS = 8192
 DISCORDANT = 0.1
 """Samples of one line that differ at more than this share of their calls are not both that line."""
 
-_FEWEST_COMPARED = 20
+_FEWEST_DIFFERENCES = 3
 _SAMPLES_PER_QUERY = 256
 
 
@@ -52,10 +53,11 @@ def read_calls(call_set_id: int, sample_ids: Sequence[int], n_markers: int) -> C
     return calls
 
 
-def discordance(first: Calls, second: Calls) -> float:
-    """The share of the markers called in both samples at which they differ; 0 where there are too few to tell."""
+def contradict(first: Calls, second: Calls) -> bool:
+    """Whether two samples differ too often to be one line. On a small panel, an error or two is not enough."""
     compared = (first >= 0) & (second >= 0)
-    return float((first != second)[compared].mean()) if compared.sum() >= _FEWEST_COMPARED else 0.0
+    differences = np.count_nonzero((first != second) & compared)
+    return bool(differences >= _FEWEST_DIFFERENCES and differences > DISCORDANT * np.count_nonzero(compared))
 
 
 def consensus(samples: Calls) -> Calls:
@@ -79,6 +81,6 @@ def read_line_calls(call_set_id: int, sample_ids: Sequence[int], lines: NDArray[
     discordant = np.zeros(len(starts), dtype=bool)
     for line, (start, count) in enumerate(zip(starts.tolist(), counts.tolist(), strict=True)):
         own = calls[start : start + count]
-        discordant[line] = any(discordance(own[0], other) > DISCORDANT for other in own[1:])
+        discordant[line] = any(contradict(*pair) for pair in combinations(own, 2))
         calls[line] = consensus(own) if count > 1 else own[0]  # in place: a line's row is never after its samples'
     return LineCalls(calls[: len(starts)], discordant)

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 MISSING = -1
+MOST_PROBLEMS = 200
+"""A reader gives up on a file after this many."""
 
 Calls = NDArray[np.int8]
 """Copies of the ALT allele, samples x markers, or MISSING."""
@@ -14,12 +16,12 @@ Calls = NDArray[np.int8]
 
 class MarkerInfo(NamedTuple):
     name: str
+    row: int
+    """Where the file names the marker."""
     chromosome: str = ""
     position: int | None = None
     ref: str = ""
     alt: str = ""
-    row: int | None = None
-    """Where the file names the marker."""
 
 
 class SampleInfo(NamedTuple):

@@ -1,7 +1,12 @@
+"""`winnow load genotypes`."""
+
+import re
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from breeding.models import Germplasm
 from breeding.names import Registry
@@ -11,11 +16,18 @@ from core.models.fields import NAME_LENGTH
 from core.options import option
 from core.text import counted, some, tidy
 from genomics.alignment import align, refuse_other_allele, store_markers
-from genomics.calls import DISCORDANT, discordance, read_calls, write_calls
-from genomics.formats.batch import Batch, Calls
-from genomics.formats.dosage import CODINGS, LAYOUTS, read_dosages
+from genomics.calls import DISCORDANT, contradict, read_calls, write_calls
+from genomics.exports import NAME_HEADING
+from genomics.formats.batch import Batch, Calls, SampleInfo
+from genomics.formats.coding import CODINGS
+from genomics.formats.dosage import read_dosages
+from genomics.formats.foreign import refuse_foreign_binary, refuse_foreign_text
+from genomics.formats.layout import LAYOUTS
 from genomics.formats.vcf import is_vcf, read_vcf
 from genomics.models import CallSet, Panel, Sample
+
+_TASSEL_NAME = re.compile(r"(?P<line>[^:]+):[A-Z0-9]{5,}:[0-9]:[0-9A-Z]+")  # line:flowcell:lane:preparation
+_NUMBERED_NAME = re.compile(r"(?P<line>.+)#[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -37,10 +49,11 @@ def load_genotypes(load: Load, options: GenotypeOptions) -> None:
     panel = _panel(load, options.panel)
     lines = Registry(load, Germplasm)
     batch = _read(load, panel, lines, options)
-    mentions = defaultdict(list)
-    for sample in batch.samples:
-        mentions[sample.name].append((sample.row, sample.column))
-    lines.check({**mentions}, options.create_missing)  # type: ignore[dict-item]
+    line_names = _line_names(load, batch.samples, lines.ids)
+    mentions: dict[str, list[tuple[int | None, str | None]]] = defaultdict(list)
+    for name, sample in zip(line_names, batch.samples, strict=True):
+        mentions[name].append((sample.row, sample.column))
+    lines.check(mentions, options.create_missing)
     alignment = align(load, panel, batch)
     load.settle()
     calls = alignment.arrange(batch)
@@ -53,13 +66,15 @@ def load_genotypes(load: Load, options: GenotypeOptions) -> None:
     if batch.coding and not panel.coding:
         panel.coding = batch.coding
         panel.save(update_fields=["coding"])
-    line_ids = [lines.ids[sample.name] for sample in batch.samples]
-    new = _new_samples(load, panel, batch, line_ids, calls)
+    line_ids = [lines.ids[name] for name in line_names]
+    new = _new_samples(load, panel, batch, line_ids, calls, alignment.places)
+    if blank := [batch.samples[row].name for row in new if calls[row].max() < 0]:
+        load.warnings.append(f"These samples have no calls at all: {some(blank)}.")
     samples = Sample.objects.bulk_create(
         Sample(
             panel=panel,
             germplasm_id=line_ids[row],
-            name=batch.samples[row].name,
+            name=batch.samples[row].name[:NAME_LENGTH],
             markers=alignment.n_markers,
             call_rate=np.count_nonzero(calls[row] >= 0) / len(batch.markers),
             source=load.record,
@@ -84,10 +99,12 @@ def _panel(load: Load, name: str) -> Panel:
 
 
 def _read(load: Load, panel: Panel, lines: Registry, options: GenotypeOptions) -> Batch:
+    refuse_foreign_binary(load.source)
+    markers = {name: (ref, alt) for name, ref, alt in panel.markers.values_list("name", "ref", "alt")}
     if is_vcf(load.source):
-        batch = read_vcf(load.source)
+        batch = read_vcf(load.source, markers)
     else:
-        markers = set(panel.markers.values_list("name", flat=True))
+        refuse_foreign_text(load.source)
         batch = read_dosages(
             load.source,
             coding=options.coding,
@@ -101,21 +118,51 @@ def _read(load: Load, panel: Panel, lines: Registry, options: GenotypeOptions) -
     return batch
 
 
-def _new_samples(load: Load, panel: Panel, batch: Batch, line_ids: list[int], calls: Calls) -> list[int]:
-    """The rows of the batch to store: all but those that repeat, call for call, a sample that their line has."""
+def _line_names(load: Load, samples: list[SampleInfo], registered: Container[str]) -> list[str]:
+    """Each sample's line: its own name, less what TASSEL or Winnow's export added to tell samples apart."""
+    in_file = {sample.name for sample in samples}
+
+    def line_of(sample: SampleInfo) -> str:
+        if sample.name in registered:
+            return sample.name
+        numbered = _NUMBERED_NAME.fullmatch(sample.name)
+        if numbered and sample.column == NAME_HEADING and numbered["line"] in in_file:
+            return numbered["line"]
+        tassel = _TASSEL_NAME.fullmatch(sample.name)
+        return tidy(tassel["line"]) if tassel else sample.name
+
+    names = [line_of(sample) for sample in samples]
+    if shortened := [f"{s.name} as {name}" for s, name in zip(samples, names, strict=True) if s.name != name]:
+        load.notes.append(f"Samples were matched to lines by the start of their names: {some(shortened, 3)}.")
+    return names
+
+
+def _new_samples(
+    load: Load, panel: Panel, batch: Batch, line_ids: list[int], calls: Calls, places: NDArray[np.int64]
+) -> list[int]:
+    """The rows of the batch to store: all but those that a stored sample of their line repeats at the file's markers.
+
+    A stored sample accounts for one row only, so that replicates within a file are kept even where they agree.
+    """
     stored = list(panel.samples.filter(germplasm__in=line_ids).values_list("pk", "germplasm", "excluded"))
     stored_calls = read_calls(panel.observed_calls().pk, [sample[0] for sample in stored], calls.shape[1])
-    of_line = defaultdict(list)
+    unclaimed, active = defaultdict(list), defaultdict(list)
     for (_, line_id, excluded), row in zip(stored, stored_calls, strict=True):
-        of_line[line_id].append((row, excluded))
-    new, again, discordant = [], [], []
+        unclaimed[line_id].append(row)
+        if not excluded:
+            active[line_id].append(row)
+    new, again = [], set()
+    discordant = []
     for place, (sample, line_id, row) in enumerate(zip(batch.samples, line_ids, calls, strict=True)):
-        if any(np.array_equal(row, other) for other, _ in of_line[line_id]):
+        repeats = [np.array_equal(row[places], other[places]) for other in unclaimed[line_id]]
+        if any(repeats):
+            del unclaimed[line_id][repeats.index(True)]
             continue
-        if active := [other for other, excluded in of_line[line_id] if not excluded]:
-            clashes = any(discordance(row, other) > DISCORDANT for other in active)
-            (discordant if clashes else again).append(sample.name)
-        of_line[line_id].append((row, False))
+        if any(contradict(row, other) for other in active[line_id]):
+            discordant.append(sample.name)
+        elif active[line_id]:
+            again.add(line_id)
+        active[line_id].append(row)
         new.append(place)
     if again:
         load.notes.append(
@@ -123,7 +170,7 @@ def _new_samples(load: Load, panel: Panel, batch: Batch, line_ids: list[int], ca
         )
     if discordant:
         load.warnings.append(
-            f"{counted(len(discordant), 'sample')} differ from another of the same line at more than {DISCORDANT:.0%} "
-            f"of their calls: {some(discordant)}. Both are kept; exclude the wrong one."
+            f"These samples differ from another of the same line at more than {DISCORDANT:.0%} of their calls: "
+            f"{some(discordant)}. All are kept; exclude the wrong ones."
         )
     return new

@@ -12,7 +12,7 @@ from core.errors import BadFile, Problem
 from core.tables.numbers import NotANumber, is_missing, parse_whole
 from core.tables.reader import Table, read_table
 from core.tables.source import Source
-from core.text import some
+from core.text import fold, some
 from genomics.formats.batch import MOST_PROBLEMS, Batch, MarkerInfo, SampleInfo
 from genomics.formats.coding import BAD, CODINGS, VALUES, Symbols, count_values, decode, detect_coding
 from genomics.formats.layout import (
@@ -26,6 +26,7 @@ from genomics.formats.layout import (
 )
 
 _ROWS_SAMPLED = 20
+_SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 _DART_NAME = re.compile(r"[0-9]+\|F\|")
 
 
@@ -110,8 +111,8 @@ def _read_grid(table: Table, columns: Columns) -> _Grid:
             problems.append(Problem(row.fault or "has fewer cells than the header", row.number))
         elif not name:
             problems.append(Problem("the name is empty", row.number, table.header[columns.name]))
-        elif is_place_heading(name):
-            problems.append(Problem(f'"{name}" describes the markers and holds no calls; remove this row', row.number))
+        elif is_place_heading(name) or fold(name) in _SUMMARIES:
+            problems.append(Problem(f'"{name}" describes the table and holds no calls; remove this row', row.number))
         elif (bad := read.find(BAD)) >= 0:
             problems.append(Problem(symbols.faults[texts[bad]], row.number, table.header[columns.calls[bad]]))
         else:

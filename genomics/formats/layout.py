@@ -24,7 +24,20 @@ _MARKER_FACTS = {
 }
 # Neither a line nor a marker, though the values may well be 0, 1 or 2.
 _OTHER_FACTS = {"alleles", "cm", "poscm", "positioncm", "lg", "strand", "maf", "callrate", "family", "population"}
-_OTHER_FACTS |= {"pop", "group", "sex", "rep", "year", "plate", "well", "note", "notes", "comment", "comments", "remarks"}
+_OTHER_FACTS |= {
+    "pop",
+    "group",
+    "sex",
+    "rep",
+    "year",
+    "plate",
+    "well",
+    "note",
+    "notes",
+    "comment",
+    "comments",
+    "remarks",
+}
 
 
 @dataclass(frozen=True)

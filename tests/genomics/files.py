@@ -1,0 +1,23 @@
+"""Small genotype files as text."""
+
+import numpy as np
+
+HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
+
+
+def vcf(samples, *records):
+    """Each record is `CHROM POS ID REF ALT` and the calls, separated by spaces. The first record is in row 3."""
+    rows = ("\t".join([*cells[:5], ".", ".", ".", "GT", *cells[5:]]) for cells in map(str.split, records))
+    return HEADER + "\n".join(["\t".join(samples.split()), *rows]) + "\n"
+
+
+def table(calls, prefix="L"):
+    """Lines in rows, coded 0/1/2."""
+    header = ["line", *(f"m{marker}" for marker in range(calls.shape[1]))]
+    rows = [[f"{prefix}{line}", *row] for line, row in enumerate(np.where(calls < 0, "NA", calls.astype(str)))]
+    return "".join(",".join(row) + "\n" for row in [header, *rows])
+
+
+def inbreds(n_lines, n_markers, seed=1):
+    """Lines in which ALT is the minor allele at every marker."""
+    return 2 * (np.random.default_rng(seed).random((n_lines, n_markers)) < 0.15).astype(np.int8)

@@ -1,7 +1,10 @@
 """Turning the names in a file into rows, registering new ones only when asked to."""
 
 import difflib
-from collections.abc import Mapping
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from breeding.models import Germplasm, Location
 from core.importing import Load
@@ -10,7 +13,7 @@ from core.text import fold, some
 
 _SUGGESTED = 20
 
-Mentions = Mapping[str, list[tuple[int | None, str | None]]]
+Mentions = Mapping[str, Sequence[tuple[int | None, str | None]]]
 """Each name, with the rows and columns that hold it."""
 
 
@@ -41,14 +44,34 @@ class Registry:
     def register(self, names: set[str]) -> None:
         """Store those of the names that are new, which `check` has allowed."""
         new = sorted(names - self.ids.keys())
-        spellings = {fold(name): name for name in self.ids}
-        alike = [f'"{name}" and "{twin}"' for name in new if (twin := spellings.setdefault(fold(name), name)) != name]
+        spellings = {_likeness(name): name for name in self.ids}
+        twins = ((name, spellings.setdefault(_likeness(name), name)) for name in new)
+        alike = [f'"{name}" and "{twin}"' for name, twin in twins if twin != name]
         if alike:
             self._load.warnings.append(
-                f"These differ only in case or punctuation, and are kept as different {self._noun}s: {some(alike)}."
+                f"These differ only in case, punctuation or leading zeros, and are kept as different {self._noun}s: "
+                f"{some(alike)}."
             )
         source = self._load.record
         rows = [self._model(programme=source.programme, name=name, source=source) for name in new]
         self._model.objects.bulk_create(rows, batch_size=5000)  # type: ignore[arg-type]
         self.ids.update((row.name, row.pk) for row in rows)
         self._load.added[f"{self._noun}s"] += len(rows)
+
+
+def respellings(written: Iterable[str], stored: Collection[str]) -> dict[str, str]:
+    """For names typed in another case or with a full stop, the stored spelling or else the commonest."""
+    uses = Counter(written)
+    usual: dict[str, str] = {}
+    for name in (*sorted(stored), *sorted(uses, key=lambda name: (-uses[name], name.isupper(), len(name), name))):
+        usual.setdefault(_spelling(name), name)
+    return {name: usual[_spelling(name)] for name in uses if name not in stored and usual[_spelling(name)] != name}
+
+
+def _spelling(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().replace("\u2019", "'").replace("\u2013", "-").rstrip(".")
+
+
+def _likeness(name: str) -> str:
+    """A spreadsheet turns the name 007 into 7 or 7.0."""
+    return fold(re.sub(r"^0*([0-9]+)(\.0)?$", r"\1", name))

@@ -15,9 +15,13 @@ from core.errors import BadFile, Problem
 from core.models import Import, ImportChunk, Programme, User
 from core.options import as_json, option
 from core.progress import Reporter
-from core.tables.source import Source
+from core.tables.body import Body, read_body
+from core.tables.columns import MappedTable
+from core.tables.reader import Row
+from core.tables.source import WESTERN, Source
 
 CHUNK_BYTES = 16 << 20
+_LEFT_OUT = "left out"
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,17 @@ class TableOptions(LoadOptions):
     skip_bad_rows: bool = option(False, "Load the good rows and list the bad ones, instead of refusing the file.")
 
 
+@dataclass(frozen=True)
+class NumberOptions(TableOptions):
+    decimal: str | None = option(
+        None, "The decimal mark, where values such as 1,234 leave it open.", choices=("point", "comma")
+    )
+
+    @property
+    def decimal_marks(self) -> set[str]:
+        return {"point": {"."}, "comma": {","}}.get(self.decimal or "", set())
+
+
 @dataclass
 class Load:
     """One file on its way in. An importer reads `source`, reports here, and calls `settle` before it writes rows."""
@@ -43,6 +58,8 @@ class Load:
     added: Counter[str] = field(default_factory=Counter)
     changed: Counter[str] = field(default_factory=Counter)
     unchanged: Counter[str] = field(default_factory=Counter)
+    left_out: Counter[str] = field(default_factory=Counter)
+    """What could be loaded once more is registered, so that the same file is worth reading again."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -62,13 +79,22 @@ class Load:
     def problem(self, cause: str, row: int | None = None, column: str | None = None) -> None:
         self.problems.append(Problem(cause, row, column))
 
+    def read_body(self, mapped: MappedTable, key: str, is_data: Callable[[Row], bool]) -> Body:
+        """A table's rows of data; what was wrong with the others, or why they were left out, is reported here."""
+        body = read_body(mapped, key, is_data)
+        self.problems += body.problems
+        self.warnings += body.warnings
+        if self.source.text_encoding == WESTERN and not self.source.encoding:
+            self.warnings.append("Not Unicode, so read as Western European. If names look wrong, use --encoding.")
+        return body
+
     def settle(self) -> None:
         """Refuse the file if it has problems, unless they all lie in rows that the user chose to skip."""
         if self.problems and (not self.skip_bad_rows or None in self.bad_rows):
             raise BadFile(self.source.name, self.problems, "Nothing was stored.")
 
     def counts(self) -> dict[str, dict[str, int]]:
-        kinds = {"new": self.added, "changed": self.changed, "unchanged": self.unchanged}
+        kinds = {"new": self.added, "changed": self.changed, "unchanged": self.unchanged, _LEFT_OUT: self.left_out}
         return {name: dict(+counter) for name, counter in kinds.items() if +counter}
 
     def skipped(self) -> list[str]:
@@ -125,7 +151,7 @@ def _load_file(programme: Programme, kind: Importer, source: Source, options: Lo
     identity = {"programme": programme, "kind": kind.kind, "sha256": digest, "options": as_json(options)}
     record = Import(file_name=source.name, size=source.path.stat().st_size, created_by=user, **identity)
     load = Load(source, record, getattr(options, "skip_bad_rows", False))
-    earlier = Import.objects.filter(skipped=[], **identity).first()
+    earlier = Import.objects.filter(skipped=[], **identity).exclude(counts__has_key=_LEFT_OUT).first()
     if earlier and not getattr(options, "overwrite", False):
         load.notes.append(f"This file is already loaded, as {earlier}.")
         return load
@@ -133,6 +159,8 @@ def _load_file(programme: Programme, kind: Importer, source: Source, options: Lo
     with pghistory.context(import_id=record.pk):
         kind.load(load, options)
     load.settle()
+    if load.problems and not load.changes_anything and not load.unchanged.total():
+        raise BadFile(source.name, load.problems, "No row could be loaded, so nothing was stored.")
     if load.changes_anything:
         record.counts, record.warnings, record.skipped = load.counts(), load.warnings, load.skipped()
         record.save()

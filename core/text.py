@@ -4,19 +4,22 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u00ad"))
+_INVISIBLE = re.compile(
+    r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\u2060\ufeff\u00ad]"
+    r"|(?<![^ -~])[\u200c\u200d]|[\u200c\u200d](?![^ -~])"  # between other letters, as in Persian, joiners are spelling
+)
 
 
 def tidy(text: str) -> str:
-    """Drop what a reader cannot see: stray spaces, zero-width marks, and the two ways to encode an accent."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    """Drop what a reader cannot see: stray spaces, control and zero-width marks, and two ways to encode an accent."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
 
 
 def fold(text: str) -> str:
     """Letters and digits only, in lower case, so that `Plot No.` and `plot_no` compare equal."""
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def natural_key(text: str) -> tuple[list[str | int], str]:

@@ -1,15 +1,17 @@
 from collections import defaultdict
 
-from breeding.headings import PEDIGREE_ROLES
+from breeding.headings import PEDIGREE_RIVALS, PEDIGREE_ROLES
 from breeding.models import Germplasm, Parentage
 from breeding.models.germplasm import stored_parents
 from breeding.names import Registry
 from breeding.pedigree import describe_loop, find_loops
 from core.importing import Load, TableOptions, importer
 from core.tables.columns import MappedTable, read_mapped
-from core.tables.numbers import is_missing
+from core.tables.numbers import is_unnamed
+from core.tables.reader import Row
+from core.text import counted, some
 
-UNKNOWN_PARENT = {"0", "unknown", "unk"}
+UNKNOWN_PARENT = {"0", "unknown", "unk", "none", "missing"}
 
 Parents = tuple[str, str]
 
@@ -17,17 +19,18 @@ Parents = tuple[str, str]
 @importer("pedigree", TableOptions)
 def load_pedigree(load: Load, options: TableOptions) -> None:
     """Parents, from a table with the columns germplasm, female and male."""
-    mapped = read_mapped(load.source, PEDIGREE_ROLES, ["germplasm", "female", "male"], options.column)
+    mapped = read_mapped(load.source, PEDIGREE_ROLES, list(PEDIGREE_ROLES), options.column, rivals=PEDIGREE_RIVALS)
     load.notes.append(f"Read {mapped.describe()}.")
-    given, rows = _read(load, mapped)
-
     lines = Registry(load, Germplasm)
+    body = load.read_body(mapped, "germplasm", lambda row: mapped.cell(row.cells, "germplasm") in lines.ids)
+    given, rows = _read(load, mapped, body.rows)
+
     mentions = defaultdict(list)
     for name, parents in given.items():
         for role, mentioned in zip(PEDIGREE_ROLES, (name, *parents), strict=True):
             if mentioned:
                 mentions[mentioned].append((rows[name], mapped.heading(role)))
-    lines.check({**mentions}, options.create_missing)  # type: ignore[dict-item]
+    lines.check(mentions, options.create_missing)
 
     stored = stored_parents(load.programme)
     merged = {
@@ -66,29 +69,30 @@ def load_pedigree(load: Load, options: TableOptions) -> None:
     )
 
 
-def _read(load: Load, mapped: MappedTable) -> tuple[dict[str, Parents], dict[str, int]]:
+def _read(load: Load, mapped: MappedTable, body: list[Row]) -> tuple[dict[str, Parents], dict[str, int]]:
     """Each line's parents and its row."""
     given: dict[str, Parents] = {}
     rows: dict[str, int] = {}
-    for row in mapped.table:
+    for row in body:
         name, female, male = (mapped.cell(row.cells, role) for role in PEDIGREE_ROLES)
         parents = (_parent(female), _parent(male))
-        if row.fault:
-            load.problem(row.fault, row.number)
-        elif not name:
+        if not name:
             load.problem("the line has no name", row.number, mapped.heading("germplasm"))
         elif given.setdefault(name, parents) != parents:
             for here, there in ((row.number, rows[name]), (rows[name], row.number)):
                 load.problem(f"{name} has other parents in row {there}", here, mapped.heading("germplasm"))
         else:
             rows.setdefault(name, row.number)
-    if not given and not load.problems:
-        raise load.source.refuse("there are no rows below the header", mapped.table.header_row)
+    if fathered := [rows[name] for name, (female, male) in given.items() if male and not female]:
+        load.warnings.append(
+            f"{counted(len(fathered), 'row')} with a male parent but no female, stored as unknown: {some(fathered)}. "
+            "If the cells were merged, fill them in and load the file again."
+        )
     return given, rows
 
 
 def _parent(text: str) -> str:
-    return "" if is_missing(text) or text.casefold() in UNKNOWN_PARENT else text
+    return "" if is_unnamed(text) or text.casefold() in UNKNOWN_PARENT else text
 
 
 def _merge(

@@ -1,13 +1,15 @@
-"""The keys by which a second file finds the trials and plots of the first."""
+"""The key by which a second file finds the plots of the first. Row order is never evidence."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 from breeding.models import Observation, Plot, Trial
-from breeding.plot_files.rows import FilePlot, Layout, TrialKey
+from breeding.plot_files.rows import FilePlot, Layout
 from core.importing import Load
-from core.models.fields import NAME_LENGTH
+
+_IDENTIFYING = ("germplasm", "number", "rep", "block", "row", "column", "treatment")
 
 
 @dataclass
@@ -18,49 +20,9 @@ class StoredPlot:
     """The id and value of each observation, by trait id and subsample."""
 
 
-def find_trials(load: Load, rows: dict[TrialKey, list[int]]) -> dict[TrialKey, Trial]:
-    """The stored trial for each key, or a new unsaved one.
-
-    A trial is found by its name in files, or its own, unless location or year disagree. A label that serves several
-    locations or years names several trials, and those get the location and year added to their names.
-    """
-    by_label = defaultdict(list)
-    names = set()
-    for trial in Trial.objects.filter(programme=load.programme).select_related("location"):
-        names.add(trial.name)
-        for label in {trial.label, trial.name}:
-            by_label[label].append(trial)
-    uses = Counter(key.label for key in rows)
-    found: dict[TrialKey, Trial] = {}
-    for key in rows:
-        fitting = [trial for trial in by_label[key.label] if _fits(trial, key, exactly=uses[key.label] > 1)]
-        if len(fitting) > 1:
-            load.problem(f"{len(fitting)} trials are called {key.label}; add location and year columns")
-        elif uses[key.label] > 1 and (gap := _gap(key, rows)):
-            for row in rows[key]:
-                load.problem(f"the {gap} is empty here, but given in other rows of the trial {key.label}", row, gap)
-        if fitting:
-            found[key] = fitting[0]
-            continue
-        name = key.label
-        if uses[key.label] > 1 or by_label[key.label]:
-            name = "_".join(str(part) for part in key if part)[:NAME_LENGTH]
-        if name in names:
-            load.problem(f"a trial at another location or in another year is already called {name}")
-        names.add(name)
-        found[key] = Trial(programme=load.programme, name=name, label=key.label, year=key.year, source=load.record)
-    return found
-
-
-def _fits(trial: Trial, key: TrialKey, exactly: bool) -> bool:
-    pairs = ((trial.location.name if trial.location else "", key.location), (trial.year, key.year))
-    return all(stored == given or not (exactly or (stored and given)) for stored, given in pairs)
-
-
-def _gap(key: TrialKey, keys: Iterable[TrialKey]) -> str:
-    others = [other for other in keys if other.label == key.label]
-    gaps = (part for part in ("location", "year") if not getattr(key, part) and any(getattr(o, part) for o in others))
-    return next(gaps, "")
+def same_value(given: float, stored: float) -> bool:
+    """Spreadsheets keep 15 digits, so a file that was merely saved again must not count as changed."""
+    return abs(given - stored) <= 1e-13 * abs(stored)
 
 
 def stored_plots(trials: Iterable[Trial]) -> dict[int, list[StoredPlot]]:
@@ -81,75 +43,150 @@ def stored_plots(trials: Iterable[Trial]) -> dict[int, list[StoredPlot]]:
 
 
 def match_plots(
-    load: Load, given: Sequence[FilePlot], stored: Sequence[StoredPlot], trait_ids: Sequence[int | None]
+    load: Load, given: Sequence[FilePlot], stored: Sequence[StoredPlot], trait_ids: Sequence[int]
 ) -> list[StoredPlot | None]:
     """The stored plot that each of a trial's plots in the file is, or None for a new one.
 
-    The key is replicate and plot number; without numbers, replicate and position; without either, replicate, block,
-    treatment and line. Only columns that both sides have are compared. Plots that share a key are told apart by line,
-    then by the rest of the layout, then by their values.
+    The key is replicate, treatment and plot number; without numbers, the position takes their place; without either,
+    block and line do. Only columns that both sides have are compared. Plots that share a key are told apart by line,
+    then by the rest of the layout, then by their values. A trait that is new has an id below zero.
     """
-    shared = [name for name in Layout._fields[:7] if _any_has(given, name) and _any_has(stored, name)]
-    place = ["number"] if "number" in shared else ["row", "column"] if {"row", "column"} <= {*shared} else []
+    if not stored:
+        return [None] * len(given)
+    mine = [
+        _side(plot.layout, ((trait_ids[trait], value.number) for (trait, _), value in plot.values.items()))
+        for plot in given
+    ]
+    theirs = [_side(plot.layout, ((key[0], value) for key, (_, value) in plot.values.items())) for plot in stored]
+    shared = [name for name in _IDENTIFYING if _any_has(mine, name) and _any_has(theirs, name)]
+    traits = {trait for side in mine for trait, _ in side.values} & {t for side in theirs for t, _ in side.values}
+    places = [fields for fields in (["number"], ["row", "column"]) if {*fields} <= {*shared}]
     context = [name for name in ("rep", "treatment") if name in shared]
-    matches: list[StoredPlot | None] = [None] * len(given)
-    free = {plot.id: plot for plot in stored}
+    keys = [place if _runs_through(theirs, context, place) else [*context, *place] for place in places]
 
-    def agree(mine: FilePlot, theirs: StoredPlot) -> bool:
-        pairs = (
-            (theirs.values.get((trait_ids[trait] or 0, sub)), value) for (trait, sub), value in mine.values.items()
+    pairing = _Pairing(dict(enumerate(mine)), dict(enumerate(theirs)))
+    pairing.pair_by(lambda side: (side.at(shared), tuple(value for value in side.values if value[0] in traits)))
+    pairing.pair_by(lambda side: side.at(shared))
+    for place, key in zip(places, keys, strict=True):
+        pairing.pair_at(place, [*key, "germplasm"])
+    if places:
+        pairing.pair_at(places[0], keys[0])  # the same plot with another line: a correction
+    pairing.pair_despite_gaps(shared)
+
+    for index in pairing.undecided:
+        plot = given[index]
+        cause = (
+            f"cannot tell which stored plot of {plot.trial.label} this plot of {plot.layout.germplasm} is; add plot "
+            "numbers, replicates or positions, or load the file as a trial of its own with --trial NAME"
         )
-        return all(old is not None and old[1] == value.number for old, value in pairs)
+        for row in plot.rows:
+            load.problem(cause, row)
+    return [stored[pairing.pairs[index]] if index in pairing.pairs else None for index in range(len(given))]
 
-    def pair_up(fields: list[str], accept: Callable[[FilePlot, StoredPlot], bool] | None = None) -> None:
-        """Pair the unmatched plots that agree in `fields`: those that `accept` allows, or else where it is certain."""
-        mine, theirs = defaultdict(list), defaultdict(list)
-        for index, plot in enumerate(given):
-            if matches[index] is None:
-                mine[tuple(getattr(plot.layout, name) for name in fields)].append(index)
-        for other in free.values():
-            theirs[tuple(getattr(other.layout, name) for name in fields)].append(other)
-        for key, indexes in mine.items():
-            candidates = theirs[key]
-            certain = len(indexes) == len(candidates) == 1
-            for index in indexes:
-                if "germplasm" not in fields and _unplaced(given[index].layout, place):
-                    continue
-                fitting = (other for other in candidates if (accept(given[index], other) if accept else certain))
-                if match := next(fitting, None):
-                    matches[index] = free.pop(match.id)
-                    candidates.remove(match)
 
-    if stored:
-        pair_up(shared, agree)
-        pair_up(shared)
-        pair_up([*context, *place, "germplasm"] if place else shared)
-        if place:
-            pair_up([*context, *place])  # the same plot with another line: a correction
-        _refuse_uncertain(
-            load, given, matches, list(free.values()), [*context, *place, "germplasm"] if place else shared
+def align_subsamples(plot: FilePlot, stored: StoredPlot, trait_ids: Sequence[int]) -> None:
+    """Number a plot's unnumbered subsamples so that a value that is stored already keeps its number."""
+    aligned, others = {}, []
+    for (trait, _), value in plot.values.items():
+        equal = (
+            (trait, subsample)
+            for (trait_id, subsample), (_, number) in stored.values.items()
+            if trait_id == trait_ids[trait] and same_value(value.number, number)
         )
-    return matches
+        if key := next((key for key in equal if key not in aligned), None):
+            aligned[key] = value
+        else:
+            others.append((trait, value))
+    for trait, value in others:
+        aligned[trait, next(number for number in count(1) if (trait, number) not in aligned)] = value
+    plot.values = aligned
 
 
-def _any_has(plots: Sequence[FilePlot] | Sequence[StoredPlot], name: str) -> bool:
-    return any(getattr(plot.layout, name) not in (None, "") for plot in plots)
+@dataclass(frozen=True)
+class _Side:
+    """A plot of the file or a stored one. Two that are equal can stand in for each other."""
+
+    layout: Layout
+    values: tuple[tuple[int, str], ...]
+
+    def at(self, fields: Sequence[str]) -> tuple[object, ...]:
+        return tuple(getattr(self.layout, name) for name in fields)
+
+    def has(self, name: str) -> bool:
+        return getattr(self.layout, name) not in (None, "")
+
+    def could_be(self, other: "_Side", fields: Sequence[str]) -> bool:
+        known = [name for name in fields if self.has(name) and other.has(name)]
+        return self.at(known) == other.at(known)
 
 
-def _unplaced(layout: Layout, place: list[str]) -> bool:
-    return any(getattr(layout, name) in (None, "") for name in place)
+@dataclass
+class _Pairing:
+    """`mine` and `theirs` hold the plots of the file and the stored ones that have no partner yet, by index."""
+
+    mine: dict[int, _Side]
+    theirs: dict[int, _Side]
+    pairs: dict[int, int] = field(default_factory=dict)
+    _rivals: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+
+    @property
+    def undecided(self) -> list[int]:
+        """The file's plots that fit a stored plot which is still free, but not so that it is certain."""
+        return [index for index in self.mine if not self._rivals[index].isdisjoint(self.theirs)]
+
+    def pair_by(self, key: Callable[[_Side], Hashable]) -> None:
+        """Pair the plots that have the same key, unless it is None."""
+        candidates = _grouped(self.theirs, key)
+        for shared_key, own in _grouped(self.mine, key).items():
+            if shared_key is not None:
+                self._pair(own, candidates[shared_key])
+
+    def pair_at(self, place: Sequence[str], fields: Sequence[str]) -> None:
+        self.pair_by(lambda side: side.at(fields) if all(map(side.has, place)) else None)
+
+    def pair_despite_gaps(self, fields: Sequence[str]) -> None:
+        """Pair plots of a line that differ only where one side has an empty cell."""
+        by_line = _grouped(self.theirs, lambda side: side.layout.germplasm)
+        fitting = {
+            index: [other for other in by_line[side.layout.germplasm] if side.could_be(self.theirs[other], fields)]
+            for index, side in self.mine.items()
+        }
+        claims = Counter(other for others in fitting.values() for other in others)
+        for index, others in fitting.items():
+            self._rivals[index].update(others)
+            if len(others) == 1 and claims[others[0]] == 1:
+                self._pair([index], others)
+
+    def _pair(self, own: list[int], others: list[int]) -> None:
+        """Pair two groups if every way of doing so comes to the same."""
+        own_alike = len({self.mine[index] for index in own}) == 1
+        others_alike = len({self.theirs[index] for index in others}) == 1
+        if (own_alike and len(own) >= len(others)) or (others_alike and len(own) <= len(others)):
+            for index, other in zip(own, others, strict=False):
+                self.pairs[index] = other
+                del self.mine[index], self.theirs[other]
+        else:
+            for index in own:
+                self._rivals[index].update(others)
 
 
-def _refuse_uncertain(
-    load: Load, given: Sequence[FilePlot], matches: list[StoredPlot | None], free: list[StoredPlot], fields: list[str]
-) -> None:
-    """Row order is no evidence, so a row that fits several stored plots equally is not guessed."""
-    left = Counter(tuple(getattr(plot.layout, name) for name in fields) for plot in free)
-    for plot, match in zip(given, matches, strict=True):
-        if match is None and left[tuple(getattr(plot.layout, name) for name in fields)]:
-            cause = (
-                f"cannot tell which plot of {plot.layout.germplasm} in {plot.trial.label} this is; add plot numbers, "
-                "replicates or positions, or load the file as a trial of its own with --trial NAME"
-            )
-            for row in plot.rows:
-                load.problem(cause, row)
+def _side(layout: Layout, values: Iterable[tuple[int, float]]) -> _Side:
+    return _Side(layout, tuple(sorted((trait, f"{number:.12g}") for trait, number in values)))
+
+
+def _grouped(sides: dict[int, _Side], key: Callable[[_Side], Hashable]) -> dict[Hashable, list[int]]:
+    groups = defaultdict(list)
+    for index, side in sides.items():
+        groups[key(side)].append(index)
+    return groups
+
+
+def _any_has(sides: Sequence[_Side], name: str) -> bool:
+    return any(side.has(name) for side in sides)
+
+
+def _runs_through(stored: Sequence[_Side], context: Sequence[str], place: Sequence[str]) -> bool:
+    """Whether numbers or positions go on from one replicate to the next, so that they identify a plot alone."""
+    placed = [side for side in stored if all(map(side.has, place))]
+    varies = all(len({side.at([name]) for side in placed}) > 1 for name in context)
+    return varies and len({side.at(place) for side in placed}) == len(placed)

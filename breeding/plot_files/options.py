@@ -1,17 +1,14 @@
 from dataclasses import dataclass
 
-from core.importing import TableOptions
+from core.importing import NumberOptions
 from core.options import option
 
 
 @dataclass(frozen=True)
-class TrialOptions(TableOptions):
+class TrialOptions(NumberOptions):
     trait: tuple[str, ...] = option(
         (), "Load only this trait, from the column of this heading.", metavar="NAME[=HEADER]"
     )
     trial: str | None = option(None, "The trial's name, for a file without a trial column.", metavar="NAME")
     draft: bool = option(False, "Store new trials as drafts, which no model uses until they are approved.")
-    decimal: str | None = option(
-        None, "The decimal mark, where values such as 1,234 leave it open.", choices=("point", "comma")
-    )
     missing: tuple[str, ...] = option((), "A further code for a missing value.", metavar="CODE")

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from breeding.models import Observation, Plot, Trial
 from breeding.models.trials import EntryType
-from breeding.plot_files.changes import layout_changes, same_value
-from breeding.plot_files.matching import StoredPlot
+from breeding.plot_files.changes import layout_changes
+from breeding.plot_files.matching import StoredPlot, same_value
 from breeding.plot_files.rows import FilePlot, Layout, TrialKey
 from core.database import copy_rows, reserve_ids
 from core.importing import Load

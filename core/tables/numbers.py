@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Iterable
 
-MISSING_CODES = frozenset(
-    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nd", "n.d.", "missing", "\\n"}
-    | {".", "-", "--", "*", "?", "\u2013", "\u2014"}
+_NO_NAME = frozenset(
+    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", ".", "-", "--", "*", "?", "\u2013", "\u2014"}
 )
+_NO_VALUE = _NO_NAME | {"none", "nd", "n.d.", "missing"}
 _PLAIN = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 _GROUPED = re.compile(
     r"[+-]?[1-9][0-9]{0,2}(?P<group>[., '\u2019])(?:[0-9]{3}(?P=group))*[0-9]{3}(?P<rest>[.,][0-9]+)?"
@@ -21,7 +21,12 @@ class NotANumber(ValueError):
 
 
 def is_missing(text: str) -> bool:
-    return text.casefold() in MISSING_CODES
+    return text.casefold() in _NO_VALUE
+
+
+def is_unnamed(text: str) -> bool:
+    """As `is_missing`, for a cell that holds a name: ND is a place, and "none" is a treatment."""
+    return text.casefold() in _NO_NAME
 
 
 def looks_numeric(text: str) -> bool:
@@ -29,9 +34,14 @@ def looks_numeric(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
 
 
+def reads_either_way(text: str) -> bool:
+    """Whether the one mark in a number could stand for decimals or for thousands."""
+    return bool(_EITHER_WAY.fullmatch(text.replace("\u2212", "-")))
+
+
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The decimal marks that these values prove to be in use. `1,234` proves nothing, but `12,5` does."""
-    marks = set()
+    marks: set[str] = set()
     for text in set(texts):
         text = text.replace("\u2212", "-")
         if _EITHER_WAY.fullmatch(text):
@@ -41,6 +51,11 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
         elif grouped := _GROUPED.fullmatch(text):
             marks.add(grouped["rest"][0] if grouped["rest"] else _OTHER_MARK.get(grouped["group"], ""))
     return marks - {""}
+
+
+def marks_in_file(texts: Iterable[str], separator: str) -> set[str]:
+    """As `decimal_marks`. Spreadsheets write semicolons where decimals take a comma, so there 1.234 is left open."""
+    return decimal_marks(texts) or ({".", ","} if separator == ";" else set())
 
 
 def parse_number(text: str, marks: set[str]) -> float:
@@ -75,6 +90,6 @@ def parse_whole(text: str, low: int, high: int) -> int:
 def parse_label(text: str) -> str:
     """The label of a replicate, block or plot. A spreadsheet may save 1 as 1.0 or 01; it is still the same label."""
     try:
-        return "" if is_missing(text) else str(parse_whole(text, 0, 10**18))
+        return "" if is_unnamed(text) else str(parse_whole(text, 0, 10**18))
     except NotANumber:
         return text

@@ -2,20 +2,24 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from statistics import multimode
 
+from core.tables.numbers import looks_numeric
 from core.tables.source import Source
 from core.tables.writer import unguard
 from core.text import tidy
 
 SEPARATORS = (",", "\t", ";", "|", " ")
 _ROWS_SEARCHED = 40
+_REMARK = re.compile(r"##|# [^0-9]|```")
 _PLAIN = re.compile(r"[!-&(-~]*")  # printable ASCII with no space or apostrophe: nothing to tidy
 
-HeaderTest = Callable[[list[str]], bool]
+HeaderScore = Callable[[list[str]], int]
+"""How many of a row's cells are headings that the caller knows; 0 if the row cannot be its header."""
+Record = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -34,67 +38,84 @@ class Table:
     separator: str
     header: list[str]
     header_row: int
+    cells_allowed: int
+    """More than the header has, where it is usual in this file for a row to end in separators."""
 
     def __iter__(self) -> Iterator[Row]:
         """The data rows, each as wide as the header. Blank rows, comments and repeats of the header are left out."""
-        width = len(self.header)
+        width, headed = len(self.header), _used_width(self.header)
+        headings = self.header[:headed]
         # Some programs leave off a row's empty last cells, but only a last row that is short can be a file cut short.
         short: Row | None = None
         short_rows = 0
         for number, cells in _records(self.source, self.separator):
-            if number <= self.header_row or not any(cells) or _is_comment(cells) or cells[:width] == self.header:
+            if number <= self.header_row or not any(cells) or _is_comment(cells) or cells[:headed] == headings:
                 continue
             if short:
                 yield short
                 short = None
-            if any(cells[width:]):
-                cause = f'has {len(cells)} cells under {width} headings; is a "{self.separator}" inside a value?'
+            # One cell too many shifts those after it, even where the cell that falls off the end is empty.
+            if len(cells) > self.cells_allowed or (len(cells) > width and any(cells[headed:])):
+                cause = f'has {len(cells)} cells under {headed} headings; is a "{self.separator}" inside a value?'
                 yield Row(number, cells[:width], cause)
-            elif len(cells) < width:
+            elif len(cells) < headed:
                 short = Row(number, cells + [""] * (width - len(cells)), short=True)
                 short_rows += 1
             else:
-                yield Row(number, cells[:width])
+                yield Row(number, cells[:width] + [""] * (width - len(cells)))
         if short:
             cut = short_rows == 1 and not _ends_with_newline(self.source)
             yield replace(short, fault="stops before its last cell; is the file cut short?") if cut else short
 
 
-def read_table(source: Source, is_header: HeaderTest | None = None) -> Table:
+def read_table(source: Source, score: HeaderScore | None = None) -> Table:
     """Find the table in a file, below any titles or notes.
 
-    The header is the first wide row that `is_header` accepts; failing that, the first that is as wide as the data.
+    The header is the row with the best `score`; failing that, the first that is as wide as the data. A caller that
+    finds its columns by their headings also gets any last columns that have none, such as remarks in the margin.
     """
     start = list(islice(source.lines(), _ROWS_SEARCHED))
     candidates = []
     for separator in SEPARATORS:
-        rows = [(number, cells) for number, cells in _sample(start, separator) if any(cells)]
-        found = _find_header(rows, is_header)
-        if found:
-            recognised, number, cells = found
+        if rows := [(number, cells) for number, cells in _sample(start, separator) if any(cells)]:
+            recognised = _recognised_header(rows, score) if score else None
+            number, cells = recognised or (_wide(rows) or rows)[0]
             width = _used_width(cells)
+            usual = _commonest([len(below) for place, below in rows if place > number], min)
+            table = Table(source, separator, cells if score else cells[:width], number, max(len(cells), usual))
             # Spaces separate cells only where nothing else does: they are far more often part of a name.
-            rank = (recognised and width > 1, separator != " " and width > 1, width if separator != " " else 1)
-            candidates.append((rank, Table(source, separator, cells[:width], number)))
+            marked = separator != " " and (width > 1 or bool(recognised))
+            candidates.append(((bool(recognised), marked, width), table))
     if not candidates:
         raise source.refuse("the file holds no table")
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
-def _find_header(rows: list[tuple[int, list[str]]], is_header: HeaderTest | None) -> tuple[bool, int, list[str]] | None:
-    if not rows:
-        return None
-    widths = Counter(_used_width(cells) for _, cells in rows if _filled(cells) > 1)
-    usual = max(widths, key=lambda width: (widths[width], width), default=1)
-    wide = [(number, cells) for number, cells in rows if _filled(cells) >= min(usual, max(2, usual - 1))]
-    if is_header:
-        named = [(number, cells) for number, cells in rows if _filled(cells) > 1 and is_header(cells)]
-        if named:
-            return True, *next((row for row in named if row in wide), named[0])
-    return False, *(wide or rows)[0]
+def _recognised_header(rows: list[Record], score: HeaderScore) -> Record | None:
+    wide = _wide(rows)
+    several_columns = any(_filled(cells) > 1 for _, cells in rows)
+    ranked = []
+    below_headings = False
+    for number, cells in rows:
+        has_numbers = any(map(looks_numeric, cells))
+        # A row of data may hold one word such as "entry"; that does not make it the header.
+        if (known := score(cells)) > (below_headings and has_numbers) and _filled(cells) > several_columns:
+            ranked.append(((known, (number, cells) in wide, _filled(cells), -number), (number, cells)))
+        below_headings |= not has_numbers and "" not in cells and (number, cells) in wide and len(cells) > 2
+    return max(ranked)[1] if ranked else None
 
 
-def _sample(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+def _wide(rows: list[Record]) -> list[Record]:
+    """The rows that are about as wide as most, which titles are not."""
+    usual = _commonest([_used_width(cells) for _, cells in rows if _filled(cells) > 1], max)
+    return [(number, cells) for number, cells in rows if _filled(cells) >= min(usual, max(2, usual - 1))]
+
+
+def _commonest(widths: list[int], break_tie: Callable[[list[int]], int]) -> int:
+    return break_tie(multimode(widths)) if widths else 1
+
+
+def _sample(lines: list[str], separator: str) -> list[Record]:
     try:
         return [
             (number, cells) for number, cells in _split(iter(lines), separator, strict=False) if not _is_comment(cells)
@@ -103,7 +124,7 @@ def _sample(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
         return []
 
 
-def _records(source: Source, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _records(source: Source, separator: str) -> Iterator[Record]:
     last = 0
     try:
         for last, cells in _split(source.lines(), separator, strict=True):
@@ -112,18 +133,18 @@ def _records(source: Source, separator: str) -> Iterator[tuple[int, list[str]]]:
         raise source.refuse(f"a quotation mark is not closed or is out of place ({error})", last + 1) from error
 
 
-def _split(lines: Iterator[str], separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+def _split(lines: Iterator[str], separator: str, strict: bool) -> Iterator[Record]:
     # Spaces between a closing quote and the separator are harmless, but would fail the strict check for lost quotes.
-    padding = re.compile(rf'" +(?={re.escape(separator)}|$)')
-    trimmed = (padding.sub('"', line) if '" ' in line and separator != " " else line for line in lines)
+    padded = re.compile(rf'("(?:[^"]|"")*+")(?: +(?={re.escape(separator)}|$))?')
+    trimmed = (padded.sub(r"\1", line) if '" ' in line and separator != " " else line for line in lines)
     reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=strict)
     for number, cells in enumerate(reader, start=1):
         yield number, cells if _PLAIN.fullmatch("".join(cells)) else [unguard(tidy(cell)) for cell in cells]
 
 
 def _is_comment(cells: list[str]) -> bool:
-    """A remark on a row of its own. A row of data may start with a name such as `#12`."""
-    return bool(cells) and cells[0].startswith("#") and (cells[0].startswith("# ") or _filled(cells) == 1)
+    """A remark on a row of its own, or the fence around a pasted table. Data may start with a name such as `#12`."""
+    return bool(cells) and (bool(_REMARK.match(cells[0])) or (len(cells) == 1 and cells[0].startswith("#")))
 
 
 def _filled(cells: list[str]) -> int:

@@ -15,6 +15,7 @@ import charset_normalizer
 
 from core.errors import BadFile, Problem
 
+WESTERN = "cp1252"
 _CHUNK = 1 << 20
 _MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -38,7 +39,7 @@ class Source:
 
     @property
     def stem(self) -> str:
-        return Path(self.name.removesuffix(".gz")).stem
+        return Path(self.path.stem if self.path.suffix.lower() == ".gz" else self.name).stem
 
     def refuse(self, cause: str, row: int | None = None, column: str | None = None) -> BadFile:
         return BadFile(self.name, [Problem(cause, row, column)])
@@ -54,7 +55,7 @@ class Source:
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise self.refuse(f"the compressed file is damaged or cut short ({error})") from error
         except OSError as error:
-            raise self.refuse(f"cannot be read: {error.strerror}") from error
+            raise self.refuse(f"cannot be read: {error.strerror or error}") from error
 
     def lines(self, encoding: str | None = None) -> Iterator[str]:
         """Each line, with any kind of line end turned into a newline."""
@@ -86,19 +87,19 @@ class Source:
             for mark, encoding in _MARKS:
                 if chunk.startswith(mark):
                     return encoding
-            if b"\0" in chunk:
-                return self._guess(chunk)
+            if chunk.count(b"\0") > len(chunk) / 10:
+                return self._confirm(chunk, ["utf_16_le", "utf_16_be"])
             decoder = codecs.getincrementaldecoder("utf-8")()
             while chunk:
                 try:
                     decoder.decode(chunk)
                 except UnicodeDecodeError:
-                    return self._guess(chunk)
+                    return self._confirm(chunk, [WESTERN])
                 chunk = stream.read(_CHUNK)
         return "utf-8-sig"
 
-    def _guess(self, sample: bytes) -> str:
-        matches = charset_normalizer.from_bytes(sample, cp_isolation=["cp1252", "latin_1", "utf_16_le", "utf_16_be"])
+    def _confirm(self, sample: bytes, encodings: list[str]) -> str:
+        matches = charset_normalizer.from_bytes(sample, cp_isolation=encodings)
         if best := matches.best():
             return best.encoding
         raise self.refuse(

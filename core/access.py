@@ -68,6 +68,11 @@ class Scoped(models.Model):
             linked = linked if name == "pk" else getattr(linked, name, None)
         return linked
 
+    def save_edits(self) -> None:
+        """Save what people edit, and not the pointers that a nightly update may have moved since the row was read."""
+        edited = [field.name for field in self._meta.concrete_fields if field.editable and not field.primary_key]
+        self.save(update_fields=None if self._state.adding else edited)
+
     def clean(self) -> None:
         owner = self.owner()
         for field in self._meta.concrete_fields:

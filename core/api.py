@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import django_filters
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.http import content_disposition_header
 from django.views.defaults import page_not_found
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework import authentication, exceptions, pagination, renderers, views
+from rest_framework import authentication, exceptions, pagination, renderers, serializers, views
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -44,6 +45,20 @@ class Paging(pagination.PageNumberPagination):
     page_size = 100
     page_size_query_param = "page_size"
     max_page_size = 5000
+
+    def get_page_size(self, request: Request) -> int:
+        asked = request.query_params.get("page_size", self.page_size)
+        try:
+            return min(serializers.IntegerField(min_value=1).run_validation(asked), self.max_page_size)
+        except exceptions.ValidationError as invalid:
+            raise exceptions.ValidationError({"page_size": invalid.detail}) from None
+
+
+class YesNoFilter(django_filters.TypedChoiceFilter):
+    """Unlike the library's own, it refuses what it cannot read."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, choices=[("true", "true"), ("false", "false")], coerce="true".__eq__, **kwargs)
 
 
 class StrictFilters(DjangoFilterBackend):

@@ -35,7 +35,7 @@ class WinnowCommand(BaseCommand):
     @property
     def out(self) -> IO[str]:
         """Standard output without Django's wrapper, which ends every write with a newline."""
-        return self.stdout._out  # type: ignore[attr-defined]
+        return self.stdout._out
 
     def say(self, message: str) -> None:
         self.stderr.write(message, style_func=str)

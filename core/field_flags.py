@@ -4,7 +4,10 @@ import argparse
 from collections.abc import Mapping
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import models
+
+from core.access import Scoped
 
 
 def _settings(model: type[models.Model]) -> list[models.Field]:
@@ -23,10 +26,14 @@ def add_field_flags(parser: argparse.ArgumentParser, model: type[models.Model]) 
         parser.add_argument(flag, choices=choices, metavar=None if choices else "N", help=f"{field.help_text}{default}")
 
 
-def save_with_flags(row: models.Model, flags: Mapping[str, Any]) -> None:
+def save_with_flags(row: Scoped, flags: Mapping[str, Any]) -> None:
     """Set the fields that were given, validate as the admin does, and save. An empty value clears a field."""
     for field in _settings(type(row)):
         if (value := flags[field.name]) is not None:
-            setattr(row, field.name, None if value == "" else value)
+            # The form's field reads the text, since the model's would take "nan" for a number within any limits.
+            try:
+                setattr(row, field.name, field.formfield().clean(value))  # type: ignore[union-attr]
+            except ValidationError as invalid:
+                raise ValidationError({field.name: invalid}) from None
     row.full_clean(exclude=[field.name for field in row._meta.fields if not field.editable])
-    row.save()
+    row.save_edits()

@@ -19,7 +19,7 @@ Options = TypeVar("Options")
 @dataclass(frozen=True)
 class Option:
     name: str
-    type: type
+    kind: type
     many: bool
     default: Any
     help: str
@@ -53,15 +53,15 @@ def describe(options_class: type) -> Iterator[Option]:
 def add_flags(parser: argparse.ArgumentParser, options_class: type) -> None:
     for item in describe(options_class):
         default = ", ".join(item.default) if item.many else item.default
-        shown = f" Default: {default}." if default not in (None, "") and item.type is not bool else ""
+        shown = f" Default: {default}." if default not in (None, "") and item.kind is not bool else ""
         help_text = (item.help + (" May be repeated." if item.many else "") + shown).replace("%", "%%")
-        if item.type is bool:
+        if item.kind is bool:
             parser.add_argument(item.flag, action="store_true", help=help_text)
         else:
             parser.add_argument(
                 item.flag,
                 action="append" if item.many else "store",
-                type=item.type,
+                type=item.kind,
                 choices=item.choices or None,
                 metavar=item.metavar,
                 required=item.required,

@@ -32,7 +32,7 @@ def create_programme(size: str, reporter: Reporter) -> Programme:
     programme = Programme.objects.create(name=PROGRAMME, is_demo=True)
     with tempfile.TemporaryDirectory() as folder:
         with reporter.step("Simulating a lentil programme"):
-            files = write_files(simulate(size), folder)  # type: ignore[arg-type]
+            files = write_files(simulate(size), folder)
         loads = {
             "traits": [files.traits],
             "pedigree": [files.pedigree],

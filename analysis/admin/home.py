@@ -45,16 +45,16 @@ def _overview(request: HttpRequest, programme: Programme) -> list[Section]:
         job, version = last_update.get(model.pk), latest.get(model.pk)
         if job and job.status == Job.Status.FAILED:
             warnings.append(f"{model}: the last update failed. {job.outcome}")
-        held = version is not None and not version.publications.all()
+        held = version if version and not version.publications.all() else None
         if held:
-            warnings.append(f"{model}: version {version.number} is held. {version.objections}")
+            warnings.append(f"{model}: version {held.number} is held. {held.objections}")
         published = model.published
         figures = published.validation.summary if published and published.validation else {}
         rows.append(
             (
                 Link.to(model),
                 published and Link.to(published, f"Version {published.number}"),
-                Link.to(version, f"Version {version.number}") if held else None,
+                held and Link.to(held, f"Version {held.number}"),
                 *(figures.get(name) for name in ("accuracy", "within_family", "forward")),
                 job and job.finished_at,
             )

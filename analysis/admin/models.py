@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -32,7 +34,8 @@ class ModelDefinitionAdmin(ScopedAdmin):
             {
                 "classes": ("collapse",),
                 "fields": (
-                    *("spatial", "base", "min_maf", "max_marker_heterozygosity", "max_line_heterozygosity"),
+                    *("spatial", "random_block", "random_row", "random_column"),
+                    *("base", "min_maf", "max_marker_heterozygosity", "max_line_heterozygosity"),
                     *("chains", "iterations", "seed"),
                 ),
             },
@@ -41,6 +44,10 @@ class ModelDefinitionAdmin(ScopedAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         return [self.row_route("update", self.update, Action.MANAGE), *super().get_urls()]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """Versions are permanent, so a model that has any can only be paused."""
+        return super().has_delete_permission(request, obj) and not (obj and obj.versions.exists())
 
     def update(self, request: HttpRequest, definition: ModelDefinition) -> HttpResponse:
         update_later(definition, signed_in(request))
@@ -73,7 +80,12 @@ class ModelVersionAdmin(RecordAdmin):
 
     def publish(self, request: HttpRequest, version: ModelVersion) -> HttpResponse:
         try:
-            publish(version, by_hand=True, user=signed_in(request), reason=request.POST.get("reason", "").strip())
+            publish(
+                version,
+                by_hand=True,
+                user=signed_in(request),
+                reason=request.POST.get("reason", "").replace("\0", "").strip(),
+            )
             messages.success(request, f"{version} is published, and its selection lists have new versions.")
         except Refusal as refusal:
             messages.error(request, str(refusal))

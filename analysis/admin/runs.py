@@ -99,7 +99,9 @@ class RunAdmin(RecordAdmin):
             url = self.row_url("export", row)
             links = [Link(f"{table.name}.csv", f"{url}?table={table.name}") for table in analysis.tables]
             sections += [*analysis.report(row, request.GET.dict()), Section("Tables", links=links)]
-        job = Job.objects.filter(pk__in=row.requests.values("job"), status__in=Job.OPEN).first()
-        if row.status == Run.Status.PENDING and not job:
-            sections.append(Section(text="This run has not finished. If nothing is working on it, start it again."))
-        return Page([*sections, *provenance(row)], job=job)
+        job = Job.objects.filter(pk__in=row.requests.values("job")).first()
+        working = job if job and job.is_open and not row.is_finished else None
+        if row.status == Run.Status.PENDING and not working:
+            text = "This run has not finished. If nothing is working on it, start it again."
+            sections.append(Section(text=text, warnings=[job.outcome] if job else []))
+        return Page([*sections, *provenance(row)], job=working)

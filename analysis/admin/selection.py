@@ -45,8 +45,12 @@ class SelectionListAdmin(ScopedAdmin):
     def updated(self, selection: SelectionList) -> Any:
         return selection.current and selection.current.created_at
 
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """Clients may have pinned a version, so a list that has any stays."""
+        return super().has_delete_permission(request, obj) and not (obj and obj.current_id)
+
     def save_model(self, request: HttpRequest, obj: SelectionList, form: Any, change: bool) -> None:
-        obj.save()
+        super().save_model(request, obj, form, change)
         refresh_lists(obj.model)
 
     def page(self, request: HttpRequest, row: SelectionList) -> Page:

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from analysis.api.base import TABLE_RENDERERS, VERSION, TableViewSet
 from analysis.models import Gebv, ModelDefinition, ModelVersion, SelectionEntry
 from breeding.models.traits import Direction
+from core.api import YesNoFilter
 
 
 class ModelSerializer(serializers.ModelSerializer):
@@ -58,6 +59,7 @@ class Models(mixins.ListModelMixin, mixins.RetrieveModelMixin, TableViewSet):
     queryset = ModelDefinition.objects.none()
     serializer_class = ModelSerializer
     lookup_field = "name"
+    lookup_value_regex = r"[-\w]+"
 
     def get_queryset(self) -> QuerySet[ModelDefinition]:
         return ModelDefinition.objects.restrict(self.request.user).select_related("trait", "panel", "published")
@@ -90,10 +92,10 @@ class GebvFilter(django_filters.FilterSet):
     trait = django_filters.CharFilter("trait__name", "iexact")
     germplasm = django_filters.CharFilter("germplasm__name", help_text="A line's name.")
     min_reliability = django_filters.NumberFilter("reliability", "gte")
-    tested = django_filters.TypedChoiceFilter(choices=[("true", "true"), ("false", "false")], method="by_trials")
+    tested = YesNoFilter(method="by_trials")
 
-    def by_trials(self, gebvs: QuerySet[Gebv], name: str, value: str) -> QuerySet[Gebv]:
-        return gebvs.filter(trials__gt=0) if value == "true" else gebvs.filter(trials=0)
+    def by_trials(self, gebvs: QuerySet[Gebv], name: str, tested: bool) -> QuerySet[Gebv]:
+        return gebvs.filter(trials__gt=0) if tested else gebvs.filter(trials=0)
 
 
 class Gebvs(TableViewSet):

@@ -13,7 +13,7 @@ from analysis.api.base import TABLE_RENDERERS, TableViewSet
 from analysis.engine.declaration import analyses
 from analysis.models import Publication, Run
 from core.access import Action
-from core.api import csv_response, refuse_unknown, wants_csv
+from core.api import YesNoFilter, csv_response, refuse_unknown, wants_csv
 from core.errors import Refusal
 from core.models import Import
 
@@ -53,7 +53,7 @@ class RunDetailSerializer(RunSerializer):
 class RunFilter(django_filters.FilterSet):
     method = django_filters.CharFilter()
     status = django_filters.ChoiceFilter(choices=Run.Status.choices)
-    published = django_filters.BooleanFilter()
+    published = YesNoFilter()
 
 
 TABLE_PAGE = inline_serializer(

@@ -91,6 +91,7 @@ class SelectionLists(mixins.ListModelMixin, mixins.RetrieveModelMixin, TableView
     serializer_class = SelectionListSerializer
     filterset_class = ListFilter
     lookup_field = "name"
+    lookup_value_regex = r"[-\w]+"
 
     def get_queryset(self) -> QuerySet[SelectionList]:
         return SelectionList.objects.restrict(self.request.user).select_related("model__trait", "current")

@@ -60,6 +60,9 @@ class ModelDefinition(Scoped):
         default=SpatialModel.AUTO,
         help_text="How trials are adjusted for field trend.",
     )
+    random_block = models.BooleanField(default=False, help_text="Add random block effects to each trial's model.")
+    random_row = models.BooleanField(default=False, help_text="Add random row effects.")
+    random_column = models.BooleanField(default=False, help_text="Add random column effects.")
     base = models.CharField(
         max_length=10, choices=Base, default=Base.COHORT, help_text="GEBVs are deviations from this."
     )

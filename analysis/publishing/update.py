@@ -14,6 +14,7 @@ from analysis.choices import GenomicChoice
 from analysis.engine.execution import execute
 from analysis.engine.planning import store_plan
 from analysis.engine.stage import Step
+from analysis.methods.trials import RANDOM_TERMS
 from analysis.models import ModelDefinition, ModelVersion, Run
 from analysis.models.publishing import Base, GenomicMethod, Work
 from analysis.publishing.gate import judge
@@ -52,7 +53,8 @@ class Update:
 def update_model(definition_id: int, reporter: Reporter, user: User | None = None) -> Update:
     with advisory_lock(f"update model {definition_id}"):
         with one_moment():
-            definition = ModelDefinition.objects.get(pk=definition_id)
+            if not (definition := ModelDefinition.objects.filter(pk=definition_id).first()):
+                raise Refusal("The model has been deleted.")
             gebvs, validation = _plan(definition)
         latest = definition.versions.select_related("run").first()
         same_data = latest is not None and latest.run.key == gebvs.key
@@ -75,7 +77,8 @@ def _is_held(version: ModelVersion) -> bool:
 
 def _plan(definition: ModelDefinition) -> tuple[Step, Step]:
     """The GEBVs, and the gate's quick check: five-fold GBLUP on the same training set, whatever the method."""
-    options = GenomicChoice(**{name: getattr(definition, name) for name in _SHARED_SETTINGS})
+    random = tuple(term for term in RANDOM_TERMS if getattr(definition, f"random_{term}"))
+    options = GenomicChoice(random=random, **{name: getattr(definition, name) for name in _SHARED_SETTINGS})
     trials = options.trials(definition.programme)
     if definition.trials.exists():
         trials = trials.filter(pk__in=definition.trials.all())

@@ -71,7 +71,7 @@ class TrialFitStage(Stage):
     def store_rows(self, task: Stored, output: Output) -> None:
         run, trial, arrays = task.run, task.snapshot["trial"].item(), output.arrays
         TrialFit.objects.create(
-            run=run, trait=run.trait, trial_id=trial, notes=" ".join(output.notes), **output.summary
+            run=run, trait_id=run.trait_id, trial_id=trial, notes=" ".join(output.notes), **output.summary
         )
         if arrays:
             columns = {name: arrays[name] for name in ("blue", "se", "weight")}

@@ -108,7 +108,7 @@ class ApiTokenAdmin(ScopedAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if change:
-            obj.save()
+            obj.save_edits()
         else:
             obj.secret = obj.issue()
 

@@ -12,7 +12,7 @@ from core.options import Option, describe
 
 def options_form(options_class: type, programme: Programme) -> type[forms.Form]:
     """Options that name a file on the server's disk are for the command line alone."""
-    fields = {item.name: _field(item, programme) for item in describe(options_class) if item.type is not Path}
+    fields = {item.name: _field(item, programme) for item in describe(options_class) if item.kind is not Path}
     return type(f"{options_class.__name__}Form", (forms.Form,), fields)
 
 
@@ -32,10 +32,10 @@ def _field(item: Option, programme: Programme) -> forms.Field:
                 choices=choices, widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget, **common
             )
         return forms.ChoiceField(choices=choices, widget=widgets.UnfoldAdminSelectWidget, **common)
-    if item.type is bool:
+    if item.kind is bool:
         return forms.BooleanField(widget=widgets.UnfoldBooleanWidget, **common)
-    if item.type in (int, float):
-        number = forms.IntegerField if item.type is int else forms.FloatField
+    if item.kind in (int, float):
+        number = forms.IntegerField if item.kind is int else forms.FloatField
         limits: dict[str, Any] = {"min_value": item.low, "max_value": item.high}
         return number(widget=widgets.UnfoldAdminIntegerFieldWidget, **limits, **common)
     return forms.CharField(widget=widgets.UnfoldAdminTextInputWidget, **common)

@@ -111,6 +111,9 @@ class ScopedAdmin(ModelAdmin):
                 link.initial, link.widget = own[0].pk, forms.HiddenInput()
         return form
 
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.save_edits()
+
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:

@@ -1,0 +1,106 @@
+"""Jobs with a real broker and a real worker."""
+
+import subprocess
+import threading
+
+import dramatiq
+import pytest
+from django.conf import settings
+from django.db import connection
+
+from core import jobs
+from core.broker import broker
+from core.database import advisory_lock
+from core.errors import Refusal
+from core.models import Job
+from core.progress import Reporter
+from winnow.services import broker as embedded
+from winnow.services.presence import wait_until
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+done = []
+
+
+@jobs.handles("example")
+def example(job, reporter):
+    if job.arguments.get("fault") == "refusal":
+        raise Refusal("No plots.")
+    done.append(job.pk / (job.arguments.get("fault") != "crash"))
+    return jobs.Outcome("Done.")
+
+
+@pytest.fixture(autouse=True)
+def nothing_done():
+    done.clear()
+
+
+@pytest.fixture
+def drain():
+    """Starts the broker; the function it gives runs a worker until no message is left."""
+
+    def run_worker():
+        worker = dramatiq.Worker(broker, worker_threads=2, worker_timeout=50)
+        worker.start()
+        for queue in (jobs.HOUSEKEEPING_QUEUE, jobs.JOB_QUEUE):
+            broker.join(queue, timeout=60_000)
+        worker.stop()
+
+    with subprocess.Popen(embedded.server_command(settings.WINNOW_HOME)) as server:
+        assert wait_until(lambda: embedded.is_running(settings.REDIS_URL), 30)
+        yield run_worker
+        server.terminate()
+
+
+def outcome(job):
+    job.refresh_from_db()
+    return job.status, job.outcome
+
+
+def test_a_message_delivered_twice_does_the_work_once(programme, drain):
+    job = jobs.enqueue(programme, "example", "Example")
+    assert jobs.enqueue(programme, "example", "Example") == job
+    drain()
+    assert done == [job.pk] and outcome(job) == ("finished", "Done.")
+
+
+def test_a_job_outlives_an_absent_broker(programme, request, caplog):
+    job = jobs.enqueue(programme, "example", "Example")
+    assert "No broker is running" in caplog.text
+    drain = request.getfixturevalue("drain")
+    jobs.sweep.send()
+    drain()
+    assert done == [job.pk]
+
+
+def test_the_sweep_takes_up_a_dead_workers_job_and_leaves_a_live_ones(programme, drain):
+    dead, live = (Job.objects.create(programme=programme, kind="example", status="running", attempts=1) for _ in "ab")
+    holding, release = threading.Event(), threading.Event()
+
+    def live_worker():
+        with advisory_lock(f"job {live.pk}"):
+            holding.set()
+            release.wait()
+        connection.close()
+
+    thread = threading.Thread(target=live_worker)
+    thread.start()
+    holding.wait()
+    jobs.sweep.send()
+    jobs.perform_job.send(live.pk)
+    drain()
+    release.set()
+    thread.join()
+    assert done == [dead.pk] and outcome(live) == ("running", "")
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up(programme):
+    job = Job.objects.create(programme=programme, kind="example", status="running", attempts=jobs.MAX_ATTEMPTS)
+    jobs.perform(job.pk, Reporter())
+    assert done == [] and "stopped 3 times" in outcome(job)[1]
+
+
+@pytest.mark.parametrize(("fault", "message"), [("refusal", "No plots."), ("crash", "ZeroDivisionError")])
+def test_a_failure_is_recorded_with_its_cause(programme, fault, message):
+    job = jobs.run_here(programme, "example", "Example", Reporter(), fault=fault)
+    assert job.status == "failed" and message in job.outcome and job.attempts == 1

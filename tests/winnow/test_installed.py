@@ -1,0 +1,77 @@
+"""The `winnow` command as a process: from a wheel, racing with itself, and on its schedule."""
+
+import re
+import shlex
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+from tests.installation import get_json, installation
+from tests.simulated import Loader, dosages
+from winnow.cli import COMMANDS
+from winnow.services.presence import wait_until
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+def install_wheel(folder):
+    """A new environment that has Winnow from its wheel, and borrows only the dependencies of this one."""
+    python = folder / "venv" / "bin" / "python"
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", folder, CHECKOUT], check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "venv"], check=True)
+    install = ["install", "--quiet", "--no-deps", "--no-index", *folder.glob("*.whl")]
+    subprocess.run([sys.executable, "-m", "pip", "--python", python, *install], check=True)
+    [packages] = folder.glob("venv/lib/*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    return python
+
+
+def test_the_demo_works_from_a_wheel_and_the_second_time_just_serves(tmp_path):
+    (tmp_path / "analysis.py").write_text("raise SystemExit('a script in the working folder was imported')")
+    with installation(tmp_path, python=install_wheel(tmp_path)) as winnow:
+        with winnow.serving("demo", until="curl") as (address, printed):
+            assert printed.count("version 1 is published") == 9 and "top-yield version 1" in printed
+            _, _, header, url = shlex.split(re.search("curl .*", printed)[0])
+            assert len(get_json(url, header.split()[-1])["results"]) == 20
+            for page in ("admin/login/", "static/core/winnow.css", "static/plotly/plotly.min.js"):
+                status = ["curl", "--noproxy", "*", "-so", "/dev/null", "-w", "%{http_code}", f"{address}/{page}"]
+                assert subprocess.run(status, capture_output=True, text=True).stdout == "200"
+            assert "already serving" in winnow.attempt("serve").stderr
+        with winnow.serving("demo", until="curl") as (_, again):
+            assert "Reading" not in again and "published" not in again and header in again
+            winnow("stop")
+            assert winnow.server.wait(30) == 0
+
+
+def test_the_scheduler_fires_the_nightly_update_and_a_queued_run_is_taken_up(tmp_path):
+    with installation(tmp_path, WINNOW_NIGHTLY="* * * * *") as winnow:
+        loader = Loader(tmp_path, run=winnow)
+        loader.trials(loader.plots[loader.plots.year < 2023])
+        loader.genotypes(dosages())
+        winnow("model", "add", "yield", "--method", "gblup")
+        winnow("selection", "add", "best")
+        run = winnow("run", "spatial", "--trait", "boron", "--background").split()[-1]
+        token = winnow("token", "create").strip()
+        with winnow.serving("serve") as (address, _):
+            assert wait_until(lambda: get_json(f"{address}/api/v1/selection-lists/best/", token)["version"], 180)
+            assert wait_until(lambda: winnow.attempt("export", "run", run, "fits").returncode == 0, 60)
+
+
+def test_first_commands_may_race_and_refusals_have_no_traceback(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text("line,score\nA,1\nB,0\n")
+    with installation(tmp_path) as winnow:
+        racers = [winnow.start("load", "trials", f"{name}.csv", "--trial", name, "--create-missing") for name in "ab"]
+        assert [(racer.communicate()[1].count("Traceback"), racer.returncode) for racer in racers] == [(0, 0)] * 2
+        assert len(winnow("export", "observations").splitlines()) == 5
+        for words in (["load", "trials", "absent.csv"], ["run", "gebv"], ["run", "gebv", "--seed", "x"], ["lode"]):
+            refused = winnow.attempt(*words)
+            assert refused.returncode and refused.stderr and not refused.stdout and "Traceback" not in refused.stderr
+        winnow.environment["DATABASE_URL"] = f"postgresql:///winnow?host={tmp_path}"
+        assert winnow.attempt("nightly").stderr.startswith("The database could not be used")
+
+
+def test_the_usage_lists_every_command():
+    own = CHECKOUT.glob("*/management/commands/[a-z]*.py")
+    assert sorted(COMMANDS) == sorted(path.stem for path in own)

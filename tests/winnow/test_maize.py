@@ -1,0 +1,45 @@
+"""A real programme, as its owners saved it, by the commands that the README gives."""
+
+import io
+
+import pandas as pd
+
+from tests.installation import get_json, installation
+from tests.reference import reference
+
+FLOORS = {"yield": 0.56, "height": 0.84}
+IN_INCHES = ["MIH1_2017", "TXH1-Dry_2017", "TXH1-Early_2017", "TXH1-Late_2017"]
+
+
+def test_the_maize_programme_reaches_a_selection_list_over_http(tmp_path):
+    maize = reference("programmes/g2f_maize")
+    stored = pd.read_csv(maize / "expected/hybrids.csv.gz").set_index("Pedigree")
+    with installation(tmp_path) as winnow:
+        traits = ("--trait", "yield=Grain Yield [bu/A]", "--trait", "height=Plant Height [cm]")
+        winnow("load", "trials", *sorted(maize.glob("plots_*.csv.gz")), "--create-missing", *traits)
+        winnow("load", "genotypes", maize / "genotypes.csv.gz", "--panel", "g2f", "--create-missing")
+        trials = pd.read_csv(io.StringIO(winnow("trial", "list")))
+        assert (len(trials), trials.plots.sum()) == (111, 61_126)
+
+        winnow("run", "validate", "--model", "bayesr", "--model", "gblup", "--folds", maize / "expected/hybrids.csv.gz")
+        accuracy = pd.read_csv(io.StringIO(winnow("export", "run", "validate", "accuracy")))
+        assert len(accuracy) == 4 and (accuracy.accuracy >= accuracy.trait.map(FLOORS)).all()
+        predictions = pd.read_csv(
+            io.StringIO(winnow("export", "run", "validate", "predictions")), index_col="germplasm"
+        )
+        for (trait, _), own in predictions.groupby(["trait", "model"]):
+            assert (own.fold == stored.fold[own.index]).all()
+            against_stored = [fold.predicted.corr(stored[f"{trait}_blue"]) for _, fold in own.groupby("fold")]
+            assert sum(against_stored) / 5 >= FLOORS[trait]
+
+        for trait in FLOORS:
+            winnow("model", "add", trait)
+            winnow("selection", "add", f"top-{trait}", "--model", trait, "--top", 20)
+        height, grain = winnow("nightly").splitlines()
+        assert "version 1 is published" in grain and f"wrong unit: {', '.join(IN_INCHES)}" in height
+
+        token = winnow("token", "create").strip()
+        with winnow.serving("serve") as (address, _):
+            best = get_json(f"{address}/api/v1/selection-lists/top-yield/entries/", token)["results"]
+        peers_rank = stored.yield_gebv.rank(ascending=False)
+        assert len(best) == 20 and peers_rank.reindex([row["germplasm"] for row in best]).median() < 40

@@ -1,0 +1,43 @@
+"""Two simulated programmes with a row of every kind. Every name in one carries that programme's mark."""
+
+import numpy as np
+import pandas as pd
+
+from core.access import Role
+from core.models import ApiToken, Membership, Programme, User
+from tests.conftest import run_command
+
+OURS, THEIRS = "qzours", "qztheirs"
+
+
+def build(mark, folder):
+    random = np.random.default_rng(0)
+    names = [f"{mark}-line{number}" for number in range(60)]
+    genotypes = pd.DataFrame(2 * random.integers(2, size=(60, 8)), pd.Index(names, name="line")).add_prefix(f"{mark}-m")
+    values = np.tile(genotypes.sum(axis=1), 2) + random.normal(size=120)
+    plots = pd.DataFrame({"line": names * 2, "rep": np.repeat([1, 2], 60), f"{mark}-trait": values})
+    plots = plots.assign(row=plots.index // 10, col=plots.index % 10, location=f"{mark}-site", year=2020)
+    pedigree = pd.DataFrame({"line": names[2:], "female": names[0], "male": names[1]})
+
+    def winnow(*words):
+        return run_command(*words, "--programme", mark)
+
+    for kind, table, flags in (
+        ("trials", plots, ()),
+        ("pedigree", pedigree, ()),
+        ("genotypes", genotypes.reset_index(), ("--panel", f"{mark}-panel")),
+    ):
+        table.to_csv(path := folder / f"{mark}-{kind}.csv", index=False)
+        winnow("load", kind, path, "--create-missing", *flags)
+    winnow("model", "add", f"{mark}-model", "--trait", f"{mark}-trait", "--method", "gblup")
+    winnow("selection", "add", f"{mark}-list")
+    winnow("nightly")
+    winnow("model", "set", f"{mark}-model", "--min-maf", 0.02)
+    winnow("nightly")
+
+    programme, tokens = Programme.objects.get(name=mark), {}
+    for role in Role.values:
+        user = User.objects.create_user(f"{mark}-{role}")
+        membership = Membership.objects.create(programme=programme, user=user, role=role)
+        tokens[user.username] = ApiToken(membership=membership, name=f"{mark}-token").issue()
+    return tokens

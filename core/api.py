@@ -10,6 +10,7 @@ from django.utils.http import content_disposition_header
 from django.views.defaults import page_not_found
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import authentication, exceptions, pagination, renderers, serializers, views
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -54,6 +55,7 @@ class Paging(pagination.PageNumberPagination):
             raise exceptions.ValidationError({"page_size": invalid.detail}) from None
 
 
+@extend_schema_field(bool)
 class YesNoFilter(django_filters.TypedChoiceFilter):
     """Unlike the library's own, it refuses what it cannot read."""
 

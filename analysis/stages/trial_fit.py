@@ -70,9 +70,7 @@ class TrialFitStage(Stage):
 
     def store_rows(self, task: Stored, output: Output) -> None:
         run, trial, arrays = task.run, task.snapshot["trial"].item(), output.arrays
-        TrialFit.objects.create(
-            run=run, trait_id=run.trait_id, trial_id=trial, notes=" ".join(output.notes), **output.summary
-        )
+        copy_results(TrialFit, run, trial_id=[trial], notes=" ".join(output.notes), **output.summary)
         if arrays:
             columns = {name: arrays[name] for name in ("blue", "se", "weight")}
             plots = arrays["plots_per_genotype"]

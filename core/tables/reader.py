@@ -85,7 +85,8 @@ def read_table(source: Source, score: HeaderScore | None = None) -> Table:
             table = Table(source, separator, cells if score else cells[:width], number, max(len(cells), usual))
             # Spaces separate cells only where nothing else does: they are far more often part of a name.
             marked = separator != " " and (width > 1 or bool(recognised))
-            candidates.append(((bool(recognised), marked, width), table))
+            # Decimal commas split every row but the header, so the true separator splits the most rows.
+            candidates.append(((bool(recognised), marked, len(_wide(rows)), width), table))
     if not candidates:
         raise source.refuse("the file holds no table")
     return max(candidates, key=lambda candidate: candidate[0])[1]

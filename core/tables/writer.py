@@ -27,7 +27,7 @@ def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterat
     writer = csv.writer(_Echo(), lineterminator="\n")
     yield writer.writerow([guard(name) for name in header])
     for row in rows:
-        yield writer.writerow([_cell(value) for value in row])
+        yield writer.writerow([value if type(value) is int else _cell(value) for value in row])
 
 
 def _cell(value: object) -> object:

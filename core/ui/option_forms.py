@@ -25,8 +25,9 @@ def _field(item: Option, programme: Programme) -> forms.Field:
         "required": item.required,
     }
     if item.names or item.choices:
-        rows = item.names and item.names._default_manager.filter(programme=programme).values_list("name", flat=True)
-        choices = [(choice, choice) for choice in (item.choices if rows is None else rows)]
+        rows = item.names._default_manager.filter(programme=programme) if item.names else None
+        offered = item.choices if rows is None else rows.values_list("name", flat=True)
+        choices = [(choice, choice) for choice in offered]
         if item.many:
             return forms.MultipleChoiceField(
                 choices=choices, widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget, **common

@@ -86,7 +86,7 @@ def routes(mark):
         for value in several.get(varied, [None]):
             url = reverse(name, kwargs=arguments | ({varied: value} if varied else {}))
             for query in queries(name, mark):
-                yield Route(name, f"{url}?{urlencode(query)}", model, bool(arguments) and not varied or "start" in name)
+                yield Route(name, f"{url}?{urlencode(query)}", model, (bool(arguments) and not varied) or "start" in name)
 
 
 def queries(name, mark):

@@ -154,3 +154,12 @@ def test_written_names_read_back_unchanged(read, lines):
 
 def test_a_quotation_mark_before_a_separator_stays_in_its_cell(read):
     assert next(iter(read('line,rep\n"6"" , tall" ,1\n').table)).cells == ['6" , tall', "1"]
+
+
+def test_a_decimal_comma_in_every_cell_is_not_the_separator(write):
+    table = read_table(Source(write("line;m1;m2\nA;0,0;0,5\nB;1,0;0,5\n")))
+    assert [table.header, *(row.cells for row in table)] == [
+        ["line", "m1", "m2"],
+        ["A", "0,0", "0,5"],
+        ["B", "1,0", "0,5"],
+    ]

@@ -10,7 +10,7 @@ from analysis.models import Run
 from core.database import copy_rows
 
 
-def copy_results(model: type[Model], run: Run, **columns: Any) -> None:
+def copy_results(model: type[Model], run: Run, /, **columns: Any) -> None:
     """Store arrays as rows. A single value fills its column, and NaN is stored as NULL."""
     columns = {"run_id": run.pk, "trait_id": run.trait_id, **columns}
     values = [array.tolist() for array in np.broadcast_arrays(*columns.values())]

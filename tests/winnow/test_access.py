@@ -85,8 +85,9 @@ def routes(mark):
         varied = next((argument for argument in arguments if argument in several), None)
         for value in several.get(varied, [None]):
             url = reverse(name, kwargs=arguments | ({varied: value} if varied else {}))
+            has_row = bool(arguments) and varied != "app_label"
             for query in queries(name, mark):
-                yield Route(name, f"{url}?{urlencode(query)}", model, (bool(arguments) and not varied) or "start" in name)
+                yield Route(name, f"{url}?{urlencode(query)}", model, has_row)
 
 
 def queries(name, mark):

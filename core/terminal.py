@@ -21,5 +21,5 @@ def print_sections(sections: Iterable[Section], file: IO[str]) -> None:
             table.add_column(column, justify="right" if numeric else "left", overflow="fold")
         for row in section.rows:
             table.add_row(*map(shown, row))
-        console.print(Text(section.title, style="bold"), *filter(None, [section.text]), sep="\n")
+        console.print(Text(section.title, style="bold"), *filter(None, [section.text]), sep="\n", soft_wrap=True)
         console.print(table)

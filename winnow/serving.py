@@ -1,5 +1,6 @@
 """The processes of a running site."""
 
+import os
 import socket
 import sys
 from collections.abc import Callable
@@ -16,14 +17,18 @@ from winnow.services.supervisor import Child, is_supervised, supervise
 DEFAULT_PORT = 8000
 LOOPBACK = "127.0.0.1"
 _PORTS_TRIED = 100
-# -P keeps the working directory off the import path, where a user's own analysis.py would shadow ours.
-_PYTHON = (sys.executable, "-P")
+
+
+def leave_working_folder() -> None:
+    """Gunicorn, Dramatiq and periodiq all import from it, where a user's own analysis.py would shadow ours."""
+    os.environ["WINNOW_HOME"] = str(settings.WINNOW_HOME.path)  # it may have been given as a relative path
+    os.chdir(sys.prefix)
 
 
 def worker_command(threads: int = 2) -> list[str]:
     """Each fit spreads over the cores itself; a second thread keeps a long one from holding up everything else."""
     flags = ("--processes", "1", "--threads", str(threads), "--worker-shutdown-timeout", "3000", "--skip-logging")
-    return [*_PYTHON, "-m", "dramatiq", "winnow.tasks", *flags, "--path", sys.prefix]
+    return [sys.executable, "-m", "dramatiq", "winnow.tasks", *flags]
 
 
 def choose_port(host: str, asked: int | None) -> int:
@@ -48,13 +53,15 @@ def serve(host: str, port: int, on_ready: Callable[[], None]) -> None:
     elif not broker.is_running(url):
         raise Refusal("The broker at REDIS_URL does not answer.")
     web = ("--bind", f"{host}:{port}", "--workers", "2", "--threads", "4", "--preload", "--timeout", "120")
-    quiet = ("--log-level", "warning", "--graceful-timeout", "5", "--no-control-socket", "--chdir", sys.prefix)
-    scheduler = ("-c", "import periodiq; periodiq.entrypoint()", "winnow.tasks", "--path", sys.prefix)
+    quiet = ("--log-level", "warning", "--graceful-timeout", "5", "--no-control-socket")
+    scheduler = ("-c", "import periodiq; periodiq.entrypoint()", "winnow.tasks")
     children += [
         Child("The worker", worker_command()),
-        Child("The scheduler", [*_PYTHON, *scheduler]),
+        Child("The scheduler", [sys.executable, *scheduler]),
         Child(
-            "The web server", [*_PYTHON, "-m", "gunicorn", "winnow.wsgi", *web, *quiet], lambda: _answers(host, port)
+            "The web server",
+            [sys.executable, "-m", "gunicorn", "winnow.wsgi", *web, *quiet],
+            lambda: _answers(host, port),
         ),
     ]
 
@@ -63,6 +70,7 @@ def serve(host: str, port: int, on_ready: Callable[[], None]) -> None:
         on_ready()
 
     connections.close_all()
+    leave_working_folder()
     if supervise(home, children, started):
         raise SystemExit(1)
 

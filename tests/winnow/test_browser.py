@@ -9,6 +9,7 @@ from tests.installation import get_json, installation
 from tests.simulated import Loader, dosages
 
 PATIENCE = 180_000
+expect.set_options(timeout=30_000)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -71,7 +72,9 @@ def test_a_manager_updates_a_model_and_sees_the_new_list_version(page, tmp_path)
             expect(page.locator("#field .heatmaplayer image")).to_have_count(3)
             expect(page.locator("#traces .scatterlayer .trace")).to_have_count(15)
 
+            expect(page.get_by_role("button", name="Share chart")).to_have_count(0)
+
             page.get_by_role("link", name="API reference").click()
-            expect(page.get_by_text("The ranked lines").or_(page.locator(".opblock")).first).to_be_visible()
+            expect(page.locator(".opblock").first).to_be_visible()
         assert winnow.server.returncode == 0
     assert faults == []

@@ -13,7 +13,9 @@ function drawFigures() {
       font: { family: "Inter, sans-serif", size: 12, color: dark ? "#d1d5db" : "#374151" },
       margin: { l: 50, r: 15, t: 55, b: 45 },
     };
-    Plotly.newPlot(holder, data, { ...theme, ...layout }, { responsive: true, displaylogo: false });
+    // Plotly's share button would send a programme's data to an outside service.
+    const config = { responsive: true, displaylogo: false, showSendToCloud: false };
+    Plotly.newPlot(holder, data, { ...theme, ...layout }, config);
   }
 }
 
@@ -29,7 +31,8 @@ async function followJob(box) {
   setTimeout(followJob, POLL_MILLISECONDS, box);
 }
 
-drawFigures();
+// Plotly's script is large, so the page answers to choices before it has arrived.
+document.addEventListener("DOMContentLoaded", drawFigures);
 if (document.getElementById("job")) followJob(document.getElementById("job"));
 for (const select of document.querySelectorAll(".winnow-page .chooser select")) {
   select.addEventListener("change", () => select.form.submit());

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 from core.commands import WinnowCommand
 from core.errors import Refusal
 from winnow.services import broker
-from winnow.serving import worker_command
+from winnow.serving import leave_working_folder, worker_command
 
 
 class Command(WinnowCommand):
@@ -21,4 +21,5 @@ class Command(WinnowCommand):
             raise Refusal("No broker answers. Start `winnow serve` first, or set REDIS_URL.")
         self.say("The worker is waiting for jobs.")
         command = worker_command(flags["threads"])
+        leave_working_folder()
         os.execv(command[0], command)

@@ -8,14 +8,14 @@ from breeding.models import Germplasm, Location, Observation, Parentage, Plot, T
 from core.access import Action
 from core.sections import Link, Section
 from core.text import counted
-from core.ui.actions import setter
+from core.ui.lists import column, flag, setter
 from core.ui.pages import Page
 from core.ui.scoped import OwnChoices, ScopedAdmin
 
 
 @admin.register(Germplasm)
 class GermplasmAdmin(ScopedAdmin):
-    list_display = ("name", "parentage__female", "parentage__male")
+    list_display = ("name", column("parentage__female", "female parent"), column("parentage__male", "male parent"))
     list_select_related = ("parentage__female", "parentage__male")
     search_fields = ("name",)
     readonly_fields = ("source",)
@@ -82,7 +82,7 @@ class TrialAdmin(ScopedAdmin):
 @admin.register(Plot)
 class PlotAdmin(ScopedAdmin):
     change_action = Action.RECORD
-    list_display = ("__str__", "germplasm", "rep", "block", "row", "column", "entry_type", "discarded")
+    list_display = ("__str__", "germplasm", "rep", "block", "row", "column", "entry_type", flag("discarded"))
     list_filter = ("entry_type", "discarded")
     list_select_related = autocomplete_fields = ("trial", "germplasm")
     search_fields = ("trial__name", "germplasm__name", "=number")
@@ -108,12 +108,17 @@ class PlotAdmin(ScopedAdmin):
 @admin.register(Observation)
 class ObservationAdmin(ScopedAdmin):
     change_action = Action.RECORD
-    list_display = ("plot", "plot__germplasm", "trait", "value", "subsample", "retracted_by")
+    list_display = ("plot", column("plot__germplasm", "line"), "trait", "value", "subsample", "retracted_by")
     list_filter = (("trait", OwnChoices),)
     list_select_related = ("plot__trial", "plot__germplasm", "trait", "retracted_by")
     autocomplete_fields = ("plot", "trait")
     search_fields = ("plot__trial__name", "plot__germplasm__name", "trait__name")
     readonly_fields = ("source", "retracted_by")
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if "value" in form.changed_data:
+            obj.source = None  # the value is no longer the file's; the history keeps both
+        obj.save()
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         """A value that was overwritten is history."""

@@ -4,7 +4,7 @@ from django.db.models.functions import Length
 from django.http import HttpRequest
 
 from core.sections import Link, Section
-from core.ui.actions import setter
+from core.ui.lists import flag, setter
 from core.ui.pages import Page
 from core.ui.scoped import OwnChoices, RecordAdmin, ScopedAdmin
 from genomics.calls import read_calls
@@ -41,7 +41,7 @@ class MarkerAdmin(ScopedAdmin):
 @admin.register(Sample)
 class SampleAdmin(ScopedAdmin):
     can_add = can_delete = False
-    list_display = ("name", "germplasm", "panel", "called", "excluded", "source")
+    list_display = ("name", "germplasm", "panel", "called", flag("excluded"), "source")
     list_filter = (("panel", OwnChoices), "excluded", ("source", OwnChoices))
     list_select_related = ("germplasm", "panel", "source")
     autocomplete_fields = ("germplasm",)

@@ -97,7 +97,7 @@ LOGIN_REDIRECT_URL = "admin:index"
 LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 TIME_ZONE = get_localzone_name() or "UTC"  # the night is the station's night
-DATETIME_FORMAT = "Y-m-d H:i"
+FORMAT_MODULE_PATH = "winnow.formats"
 
 # Static files are served from the installed packages, Plotly's script among them: stations are often offline.
 STATIC_URL = "/static/"

@@ -15,6 +15,7 @@ from core.access import Action
 from core.errors import Refusal
 from core.models import Job
 from core.sections import Link, Section
+from core.ui.lists import flag
 from core.ui.pages import Button, Page
 from core.ui.scoped import RecordAdmin, ScopedAdmin, signed_in
 
@@ -22,7 +23,7 @@ from core.ui.scoped import RecordAdmin, ScopedAdmin, signed_in
 @admin.register(ModelDefinition)
 class ModelDefinitionAdmin(ScopedAdmin):
     change_action = Action.MANAGE
-    list_display = ("name", "trait", "panel", "method", "published", "paused")
+    list_display = ("name", "trait", "panel", "method", "published", flag("paused"))
     list_select_related = ("trait", "panel", "published__definition")
     autocomplete_fields = ("trials",)
     search_fields = ("name", "trait__name")

@@ -89,7 +89,7 @@ def _units(new: Stored, old: Stored | None) -> Check:
     accepted = suspects(old) if old else {}
     if fresh := [name for pk, name in suspects(new).items() if pk not in accepted]:
         finding = (
-            f"{counted(len(fresh), 'trial')} may be in the wrong unit: {some(fresh, 10)}. Correct or exclude them."
+            f"{counted(len(fresh), 'trial')} may be in the wrong unit: {some(fresh, 10)}. Correct or exclude each."
         )
         return Check("Units", False, finding)
     return Check("Units", True, "No new trial looks as if it is in the wrong unit.")

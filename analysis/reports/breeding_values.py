@@ -59,7 +59,7 @@ def plots(scores: Stored, fit: Stored) -> list[Section]:
     sections = [Section("Breeding values and markers", figures=[*_gebv_plots(scores, fit), _effects(fit)])]
     if "trace_sweep" in fit.output:
         text = (
-            "A line for each chain; the shaded part is the burn-in. The first two should overlap. The count of "
+            "A line for each chain; the shaded part is the burn-in. In the first two they should overlap. The count of "
             "markers with an effect wanders long after the GEBVs have settled, and is not part of the stopping rule."
         )
         sections.append(Section("Traces", text, figures=[_trace(fit, name, label) for name, label in _TRACES.items()]))

@@ -34,7 +34,7 @@ def _show_once(model_admin: ScopedAdmin, request: HttpRequest, title: str, label
 class ProgrammeAdmin(ScopedAdmin):
     change_action = Action.MANAGE
     can_delete = False
-    list_display = ("name", "is_demo", "created_at")
+    list_display = ("name", "created_at")
     search_fields = ("name",)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -61,7 +61,7 @@ class NewMemberForm(ScopedForm):
 @admin.register(Membership)
 class MembershipAdmin(ScopedAdmin):
     view_action = change_action = Action.MANAGE
-    list_display = ("user__username", "role")
+    list_display = ("user", "role")
     list_filter = ("role",)
     list_select_related = ("user",)
     search_fields = ("user__username",)

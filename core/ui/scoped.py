@@ -52,7 +52,6 @@ class ScopedAdmin(ModelAdmin):
     form = ScopedForm
     change_form_outer_before_template = "core/page.html"
     list_per_page = 50
-    show_full_result_count = False
 
     def page(self, request: HttpRequest, row: Any) -> Page:
         return Page()

@@ -120,6 +120,7 @@ def test_a_corrected_value_is_checked_and_its_old_one_kept(client_of):
     assert errors(client.post(Link.to(seen).url, form | {"value": 0})) == ""
     [event] = apps.get_model("breeding.ObservationEvent").objects.all()
     assert (event.value, Observation.objects.get(pk=seen.pk).value) == (seen.value, 0)
+    assert event.source_id == seen.source_id and Observation.objects.get(pk=seen.pk).source is None
     assert event.pgh_context.metadata["user"] == User.objects.get(username=f"{OURS}-technician").pk
     again = client.post(reverse("admin:breeding_observation_add"), form | {"trait": seen.trait_id, "value": 1})
     assert "has a value for this trait" in errors(again)

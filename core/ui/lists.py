@@ -1,6 +1,7 @@
-"""Bulk actions on a list page."""
+"""Columns and bulk actions for list pages."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from django.contrib import admin
@@ -9,6 +10,18 @@ from django.http import HttpRequest
 
 from core.access import ScopedQuerySet
 from core.ui.scoped import ScopedAdmin
+
+
+def column(path: str, heading: str) -> Any:
+    """A field of a related row, under a heading of its own."""
+    return admin.display(description=heading, ordering=path)(
+        lambda row: reduce(lambda linked, name: getattr(linked, name, None), path.split("__"), row)
+    )
+
+
+def flag(field: str) -> Any:
+    """A word where the field is set. Django's red cross for "not discarded" would look like a fault."""
+    return admin.display(description=field, ordering=field)(lambda row: field if getattr(row, field) else None)
 
 
 def setter(name: str, description: str, **values: Any) -> Callable[..., None]:

@@ -8,8 +8,11 @@ from typing import Any
 
 import dj_database_url
 import django_stubs_ext
+from periodiq import cron
+from redis.connection import parse_url
 from tzlocal import get_localzone_name
 
+from winnow.environment import setting
 from winnow.navigation import SIDEBAR
 from winnow.services import broker, postgres
 from winnow.services.home import Home
@@ -29,14 +32,17 @@ if os.environ.get("WINNOW_HTTPS"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
 
-EMBEDDED_DATABASE = not os.environ.get("DATABASE_URL")
+EMBEDDED_DATABASE = not setting(
+    "DATABASE_URL", lambda url: "postg" in dj_database_url.parse(url)["ENGINE"], "postgresql://user:password@host/name"
+)
 _database: Any = postgres.database_settings(WINNOW_HOME) if EMBEDDED_DATABASE else dj_database_url.config()
 DATABASES = {"default": {**_database, "ENGINE": "django.db.backends.postgresql"}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-EMBEDDED_BROKER = not os.environ.get("REDIS_URL")
+EMBEDDED_BROKER = not setting("REDIS_URL", parse_url, "redis://host:6379/0")
 REDIS_URL = os.environ.get("REDIS_URL") or broker.broker_url(WINNOW_HOME)
-NIGHTLY_SCHEDULE = os.environ.get("WINNOW_NIGHTLY") or "0 2 * * *"
+NIGHTLY_SCHEDULE = setting("WINNOW_NIGHTLY", cron, "30 1 * * *") or "0 2 * * *"
+setting("WINNOW_CORES", str.isdecimal, "4")
 
 INSTALLED_APPS = [
     "winnow",

@@ -7,7 +7,9 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from tests.installation import get_json, installation
+import pytest
+
+from tests.installation import Installation, get_json, installation
 from tests.simulated import Loader, dosages
 from winnow.cli import COMMANDS
 from winnow.services.presence import wait_until
@@ -70,6 +72,12 @@ def test_first_commands_may_race_and_refusals_have_no_traceback(tmp_path):
             assert refused.returncode and refused.stderr and not refused.stdout and "Traceback" not in refused.stderr
         winnow.environment["DATABASE_URL"] = f"postgresql:///winnow?host={tmp_path}"
         assert winnow.attempt("nightly").stderr.startswith("The database could not be used")
+
+
+@pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL", "WINNOW_NIGHTLY", "WINNOW_CORES"])
+def test_a_setting_that_makes_no_sense_is_named(tmp_path, name):
+    refused = Installation(tmp_path, **{name: "never"}).attempt("nightly")
+    assert refused.returncode and refused.stderr.startswith(f"{name} cannot be understood")
 
 
 def test_the_usage_lists_every_command():

@@ -14,9 +14,9 @@ LARGEST_CLASS = len(kernels.CLASS_VARIANCES) - 1
 TRACED = ("var_genetic", "var_residual", "n_nonzero")
 # Breeding values are recovered from residual / weight in single precision, which a vanishing weight would ruin.
 MIN_WORKING_WEIGHT = 1e-3
-# The variance that the classes are fractions of may reach this share of the phenotypic variance; a trait of higher
-# heritability gets more markers instead. Without a ceiling a few major genes inflate every class, which the original
-# program does not let them do.
+# The largest class follows the variance that the classes are fractions of only up to this share of the phenotypic
+# variance. Otherwise a few major genes inflate every class, which the original program does not let them do. The
+# smaller classes stay free, because a highly heritable polygenic trait needs them to be.
 MAX_CLASS_SCALE = 0.6
 
 
@@ -46,7 +46,8 @@ class Chains:
         # A few markers cannot add up to the whole variance; they aim at half the largest class instead.
         self.mean_fraction = min(1 / n_markers, kernels.CLASS_VARIANCES[-1] / 2)
         spread = float(np.mean(markers.variance[markers.varies] / self.genotype_sd**2).astype(np.float32))
-        self.ceiling = MAX_CLASS_SCALE / (spread * n_markers * self.mean_fraction)
+        # The `var_effects` at which unlinked markers would explain the whole phenotypic variance.
+        self.full_scale = 1 / (spread * n_markers * self.mean_fraction)
 
         self.state = self._starting_state(n_chains, seed)
         self.effects = np.zeros((n_chains, n_markers))
@@ -72,7 +73,8 @@ class Chains:
             nonzero[0] = min(nonzero[0], 0.25)
             nonzero[1] = min(nonzero[1], 0.2)
             chain["random"] = random.integers(2**64, dtype=np.uint64)
-            chain["var_effects"] = heritability * self.ceiling
+            chain["var_effects"] = heritability * self.full_scale
+            chain["cap"], chain["prior_mean"] = MAX_CLASS_SCALE * self.full_scale, self.full_scale
             chain["var_residual"] = 1 - heritability
             chain["proportion"] = [1 - nonzero.sum(), *nonzero]
         return state
@@ -112,15 +114,13 @@ class Chains:
         trace = np.empty((n_sweeps, len(state), len(TRACED)))
         lines = (self.records.value, self.records.error, self.typical_error, self.group_ends, self.by_group)
         markers = (self.packed, self.tables, self.weight, self.squares, self.overlaps)
-        mixture = (effects.shape[1], self.ceiling, self.mean_fraction)
+        mixture = (effects.shape[1], self.mean_fraction)
 
         residuals[:] = 0
         kernels.add_effects(self.packed, self.tables, effects, self.unweighted, residuals)
         genetic[:] = residuals[:, : genetic.shape[1]]
         for sweep in range(n_sweeps):
-            kernels.prepare_sweep(
-                state, effects, residuals, genetic, group_means, deviations, *lines, self.weight, self.ceiling
-            )
+            kernels.prepare_sweep(state, effects, residuals, genetic, group_means, deviations, *lines, self.weight)
             kernels.draw_markers(state, effects, classes, residuals, products, *markers)
             kernels.finish_sweep(state, residuals, genetic, self.weight, *mixture, trace[sweep])
             if sums is not None:

@@ -26,11 +26,13 @@ CHAIN = np.dtype(
     [
         ("random", np.uint64),
         ("var_effects", np.float64),  # the variance that the classes are fractions of
+        ("cap", np.float64),  # the largest class follows `var_effects` only this far
+        ("prior_mean", np.float64),  # of `var_effects`
         ("var_residual", np.float64),
         ("proportion", np.float64, 4),
         ("proposal", np.float64, 4),
         ("count", np.float64, 4),  # markers in each class after the last pass
-        ("squares", np.float64),  # the sum of squared effects, each over its class's fraction
+        ("squares", np.float64, 4),  # each class's sum of squared effects
         ("precision", np.float64),  # of the working residual, for a line of unit weight
         ("odds", np.float64, 4),  # prior odds of each class against zero
     ]
@@ -105,7 +107,7 @@ def draw_effect(chain: Chain, evidence: float, information: float) -> tuple[int,
     if chance * (1 + most) < 1:  # zero even at these odds, which settles most markers of a dense panel
         return 0, 0.0
 
-    medium, large = CLASS_VARIANCES[2] * chain.var_effects, CLASS_VARIANCES[3] * chain.var_effects
+    medium, large = CLASS_VARIANCES[2] * chain.var_effects, CLASS_VARIANCES[3] * min(chain.var_effects, chain.cap)
     shrink1, shrink2, shrink3 = (
         1 / (1 + information * small),
         1 / (1 + information * medium),
@@ -160,7 +162,7 @@ def draw_markers(
                     correction = (old - effect) * overlaps[first >> 1]
                     if chosen:
                         chain.count[chosen] += 1
-                        chain.squares += effect * effect / CLASS_VARIANCES[chosen]
+                        chain.squares[chosen] += effect * effect
 
 
 @step
@@ -178,13 +180,28 @@ def draw_var_residual(chain: Chain, deviation: Array, error: Array, typical_erro
 
 
 @step
-def draw_var_effects(chain: Chain, ceiling: float) -> None:
-    """Metropolis steps on the log scale, under a prior that is flat up to `ceiling`."""
+def mixture_density(chain: Chain, var_effects: float, factor: float) -> float:
+    """The log prior density of `var_effects` and of the chain's effects times `factor`, given their classes.
+
+    The prior of `var_effects` is exponential, cut off where the medium class would overtake the largest.
+    """
+    if CLASS_VARIANCES[2] * var_effects > CLASS_VARIANCES[3] * chain.cap:
+        return -math.inf
+    density = -var_effects / chain.prior_mean
+    for index in range(1, 4):
+        variance = CLASS_VARIANCES[index] * (min(var_effects, chain.cap) if index == 3 else var_effects)
+        density -= (chain.count[index] * math.log(variance) + factor * factor * chain.squares[index] / variance) / 2
+    return density
+
+
+@step
+def draw_var_effects(chain: Chain) -> None:
+    """Metropolis steps on the log scale."""
     n_nonzero = chain.count[1] + chain.count[2] + chain.count[3]
     proposal, reached = chain.var_effects, -math.inf
     for _ in range(4 * METROPOLIS_STEPS + 1):
-        density = (1 - n_nonzero / 2) * math.log(proposal) - chain.squares / (2 * proposal)
-        if math.log(uniform(chain)) < density - reached and proposal <= ceiling:
+        density = math.log(proposal) + mixture_density(chain, proposal, 1.0)
+        if math.log(uniform(chain)) < density - reached:
             chain.var_effects, reached = proposal, density
         proposal = chain.var_effects * math.exp(normal(chain) * math.sqrt(10 / (n_nonzero + 2)))
 
@@ -207,7 +224,7 @@ def draw_proportions(chain: Chain, n_markers: int, mean_fraction: float) -> None
 
 
 @step
-def draw_scale(chain: Chain, slope: float, curvature: float, ceiling: float) -> float:
+def draw_scale(chain: Chain, slope: float, curvature: float) -> float:
     """A factor for all effects and their SD together, proposed from the likelihood and accepted by the prior.
 
     Given thousands of effects their variance can barely move, and given the variance neither can they; this step is
@@ -215,9 +232,14 @@ def draw_scale(chain: Chain, slope: float, curvature: float, ceiling: float) -> 
     """
     if curvature > 0:
         factor = 1 + slope / curvature + normal(chain) / math.sqrt(curvature)
-        if uniform(chain) < factor and chain.var_effects * factor * factor <= ceiling:
-            chain.var_effects *= factor * factor
-            return factor
+        if factor > 0:
+            proposal = chain.var_effects * factor * factor
+            gain = mixture_density(chain, proposal, factor) - mixture_density(chain, chain.var_effects, 1.0)
+            # The Jacobian has the factor once for each effect and twice for their variance; the proposal takes one off.
+            gain += (chain.count[1] + chain.count[2] + chain.count[3] + 1) * math.log(factor)
+            if math.log(uniform(chain)) < gain:
+                chain.var_effects = proposal
+                return factor
     return 1.0
 
 
@@ -235,7 +257,6 @@ def prepare_sweep(
     group_ends: Array,
     by_group: Array,
     weight: Array,
-    ceiling: float,
 ) -> None:
     """Draw the group means, the residual variance and the scale, and set the residuals that the markers will see.
 
@@ -268,7 +289,7 @@ def prepare_sweep(
             curvature += genetic[line] * genetic[line] / variance
             if chain.precision * variance * weight[line] < 1:
                 chain.precision = 1 / (variance * weight[line])
-        factor = draw_scale(chain, slope, curvature, ceiling)
+        factor = draw_scale(chain, slope, curvature)
         for marker in range(effects.shape[1]):
             effects[member, marker] *= factor
 
@@ -282,9 +303,8 @@ def prepare_sweep(
             # The pass leaves breeding value + working residual as it is, so `finish_sweep` recovers one from the other.
             genetic[line] = factor * genetic[line] + residuals[member, line] / np.float64(weight[line])
 
-        chain.squares = 0
         for index in range(4):
-            chain.count[index] = 0
+            chain.count[index] = chain.squares[index] = 0
             chain.odds[index] = chain.proportion[index] / chain.proportion[0]
 
 
@@ -295,7 +315,6 @@ def finish_sweep(
     breeding_values: Array,
     weight: Array,
     n_markers: int,
-    ceiling: float,
     mean_fraction: float,
     trace: Array,
 ) -> None:
@@ -306,7 +325,7 @@ def finish_sweep(
         for line in range(len(genetic)):
             genetic[line] -= residuals[member, line] / np.float64(weight[line])
             squares += genetic[line] * genetic[line]
-        draw_var_effects(chain, ceiling)
+        draw_var_effects(chain)
         draw_proportions(chain, n_markers, mean_fraction)
         trace[member, 0] = squares / len(genetic)
         trace[member, 1] = chain.var_residual

@@ -42,12 +42,13 @@ class PlainChain:
         self.genotypes, spread = standardise(training.dosages)
         n_markers = self.genotypes.shape[1]
         self.class_total = min(1, n_markers * FRACTIONS[-1] / 2)
-        self.ceiling = 0.6 * phenotypic_variance / spread / self.class_total
+        self.prior_mean = phenotypic_variance / spread / self.class_total
+        self.cap = 0.6 * self.prior_mean
 
         self.effects, self.classes = np.zeros(n_markers), np.zeros(n_markers, dtype=int)
         self.means = np.zeros(len(training.value))
         self.proportions = np.full(4, 0.25)
-        self.var_effects, self.var_residual = self.ceiling / 2, phenotypic_variance / 2
+        self.var_effects, self.var_residual = self.cap / 2, phenotypic_variance / 2
 
     def sweep(self):
         weight = 1 / residual_variances(self.var_residual, self.training.error_variance)
@@ -65,6 +66,9 @@ class PlainChain:
     def residual(self):
         return self.training.value - self.means - self.breeding_values
 
+    def class_variances(self, scale):
+        return FRACTIONS * [scale, scale, scale, min(scale, self.cap)]
+
     def draw_means(self, weight):
         adjusted = self.training.value - self.breeding_values
         for group in np.unique(self.training.group):
@@ -73,7 +77,7 @@ class PlainChain:
             self.means[lines] = self.random.normal(centre, weight[lines].sum() ** -0.5)
 
     def draw_effects(self, weight):
-        residual, prior = self.residual, FRACTIONS * self.var_effects
+        residual, prior = self.residual, self.class_variances(self.var_effects)
         for marker, genotype in enumerate(self.genotypes.T):
             residual += genotype * self.effects[marker]
             evidence, information = (weight * genotype) @ residual, (weight * genotype) @ genotype
@@ -93,9 +97,11 @@ class PlainChain:
             self.proportions = proposal
 
     def var_effects_density(self, variance):
+        if variance > 10 * self.cap:
+            return -np.inf
         nonzero = self.classes > 0
-        prior = FRACTIONS[self.classes[nonzero]] * variance
-        return -np.sum(np.log(prior) + self.effects[nonzero] ** 2 / prior) / 2 if variance <= self.ceiling else -np.inf
+        prior = self.class_variances(variance)[self.classes[nonzero]]
+        return -np.sum(np.log(prior) + self.effects[nonzero] ** 2 / prior) / 2 - variance / self.prior_mean
 
     def var_residual_density(self, typical):
         variances = residual_variances(typical, self.training.error_variance)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from analysis.methods.common import DataError
@@ -55,6 +56,16 @@ def test_defaults_match_the_original_program_on_maize():
     assert len(certain) == 6
     assert fit.inclusion_probability[certain].min() > 0.9
     assert fit.largest_class_probability[certain].min() > 0.9
+
+
+def test_a_highly_heritable_polygenic_trait_is_not_overshrunk():
+    simulated, lines, _ = maize()
+    traits = pd.read_csv(reference("genomics/maize/mdp_traits.txt"), sep="\t", index_col=0, dtype={0: str})
+    height = traits["EarHT"].reindex(lines).to_numpy()
+    measured = ~np.isnan(height)
+    fit = fit_bayesr(Training(simulated.dosages[measured], height[measured]), Sampling(iterations=3000, burn_in=500))
+    # The original program's, from 12,000 iterations.
+    assert fit.var_residual == pytest.approx(120.9, rel=0.1)
 
 
 @pytest.mark.parametrize("overstatement", [1, 10])

@@ -16,16 +16,17 @@ def sample(chains, evidence, information, draws):
         row[5] = exp_ceiling(10 * row[0])
 
 
+@pytest.mark.parametrize("cap", [0.1, 0.6])
 @pytest.mark.parametrize(("evidence", "information"), [(0, 4000), (-90, 4000), (200, 4000), (30, 60), (1e5, 4000)])
-def test_draws_follow_their_distributions(evidence, information):
+def test_draws_follow_their_distributions(evidence, information, cap):
     chains = np.zeros(1, dtype=kernels.CHAIN)
-    chains["var_effects"], chains["odds"] = 0.4, [1, 0.08, 0.01, 0.002]
+    chains["var_effects"], chains["cap"], chains["odds"] = 0.4, cap, [1, 0.08, 0.01, 0.002]
     draws = np.empty((100_000, 6))
     sample(chains, float(evidence), float(information), draws)
     uniforms, normals, gammas, classes, effects, ceilings = draws.T
     assert (ceilings >= np.exp(10 * uniforms)).all()
 
-    prior = 0.4 * np.array(kernels.CLASS_VARIANCES)
+    prior = np.array([0.4, 0.4, 0.4, min(0.4, cap)]) * kernels.CLASS_VARIANCES
     log_chance = np.log(chains["odds"][0]) + stats.norm.logpdf(
         evidence, scale=np.sqrt(information + information**2 * prior)
     )

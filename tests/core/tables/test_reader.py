@@ -37,7 +37,7 @@ SAVED = {
     "byte order mark": CLEAN.encode("utf-8-sig"),
     "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
     "utf-16 with no mark": CLEAN.encode("utf-16-le"),
-    "gzip under a plain name": gzip.compress(CLEAN.encode()),
+    "gzip under a plain name": gzip.compress(CLEAN.encode(), mtime=0),
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Yield trial, 2024\n\n" + CLEAN,
     "title that holds a heading": "Name:,Yield trial,\n" + CLEAN,
@@ -91,7 +91,7 @@ def test_a_last_row_that_stops_early_is_a_fault(read):
     [
         ("", "holds no table"),
         (b"PK\x03\x04\x00\x00", "workbook"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or cut short"),
         (CLEAN + "C\0,1,2\n", "row 4: holds binary data"),
         (CLEAN + '"C,1,2\nD,1,2\n', "row 4: a quotation mark"),
         ("line,line,yield\nA,B,1\n", "stands in columns 1, 2"),

@@ -53,6 +53,16 @@ def advisory_lock(name: str, *, wait: bool = True) -> Iterator[bool]:
                 _call_lock("pg_advisory_unlock", name)
 
 
+def plan_for_bulk() -> None:
+    """Until the transaction ends, join by hashing or merging.
+
+    Statistics lag behind bulk loads. A planner that takes a full table for an empty one picks nested loops, and a
+    query of a second then takes minutes.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_nestloop = off; SET LOCAL jit = off")
+
+
 @contextmanager
 def one_moment() -> Iterator[None]:
     """Read the database as it stood at one instant, whatever is committed meanwhile."""
@@ -61,4 +71,5 @@ def one_moment() -> Iterator[None]:
         if outermost:
             with connection.cursor() as cursor:
                 cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        plan_for_bulk()
         yield

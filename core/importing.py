@@ -10,7 +10,7 @@ from typing import Any
 import pghistory
 from django.db import transaction
 
-from core.database import lock_until_commit
+from core.database import lock_until_commit, plan_for_bulk
 from core.errors import BadFile, Problem
 from core.models import Import, ImportChunk, Programme, User
 from core.options import as_json, option
@@ -137,6 +137,7 @@ def load_files(
     with transaction.atomic():
         # Importers compare a file with what is stored, which must not change under them.
         lock_until_commit(f"import into programme {programme.pk}")
+        plan_for_bulk()
         for path in paths:
             with (reporter or Reporter()).step(f"Reading {path.name}"):
                 loads.append(_load_file(programme, IMPORTERS[kind], Source(path, options.encoding), options, user))

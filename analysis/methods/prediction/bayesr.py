@@ -8,7 +8,7 @@ from scipy import sparse
 
 from analysis.methods.common import Floats, Progress, no_progress, use_one_blas_thread
 from analysis.methods.prediction.chains import Chains
-from analysis.methods.prediction.convergence import Convergence, assess, imagine_progeny
+from analysis.methods.prediction.convergence import MAX_RHAT, Convergence, assess, imagine_progeny
 from analysis.methods.prediction.inputs import Sampling, Training
 from analysis.methods.prediction.markers import Markers, centred
 from analysis.methods.prediction.records import Records
@@ -195,6 +195,11 @@ def _summarise(run: _Run, markers: Markers) -> Fit:
         notes.append(f"The GEBVs had not converged after {run.sweeps:,} iterations: {'; '.join(failures)}.")
     elif (diagnostics["rhat_heritability"] or 0) > 1.1:
         notes.append("The chains agree on the GEBVs but not yet on the heritability; run more iterations to quote it.")
+    if not failures and (n_unsettled := int((gebvs.rhat > MAX_RHAT).sum())):
+        notes.append(
+            f"The chains still disagree on {n_unsettled} of {len(gebvs.rhat):,} training lines (R-hat up to "
+            f"{gebvs.rhat.max():.2f}). Their SDs include that disagreement."
+        )
     if heritability.mean() < 2 * heritability.std():
         notes.append("The genetic variance cannot be told from zero, so the ranking may be mostly noise.")
 

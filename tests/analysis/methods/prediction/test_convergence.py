@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from analysis.methods.prediction.convergence import assess
+from analysis.methods.prediction.convergence import Convergence, Mixing, assess
 
 
 def autoregressive(correlation):
@@ -25,3 +25,10 @@ def test_disagreement_and_drift_are_seen(fault):
     mixing = assess(draws, draws**2, 24_000)
     assert mixing.rhat.min() > 1.2
     assert mixing.effective_size.max() < 20
+
+
+@pytest.mark.parametrize(("n_unsettled", "converged"), [(5, True), (50, False)])
+def test_a_few_unsettled_lines_do_not_hold_a_run_back_but_many_do(n_unsettled, converged):
+    ones = np.ones(1000)
+    mixing = Mixing(np.arange(1000.0), ones, ones / 500, np.where(np.arange(1000) < n_unsettled, 1.5, 1.0), 500 * ones)
+    assert (not Convergence(mixing, mixing).failures) == converged

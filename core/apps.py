@@ -1,6 +1,8 @@
 from django.apps import AppConfig
 from django.contrib.admin.apps import SimpleAdminConfig
+from django.db.backends.signals import connection_created
 
+from core.changes import name_the_operator
 from core.discovery import import_all
 
 
@@ -10,6 +12,7 @@ class CoreConfig(AppConfig):
     verbose_name = "Programme"
 
     def ready(self) -> None:
+        connection_created.connect(name_the_operator)
         import_all("importers")
 
 

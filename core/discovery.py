@@ -12,5 +12,9 @@ def import_all(package_name: str) -> None:
     for app in apps.get_app_configs():
         name = f"{app.name}.{package_name}"
         if "." not in app.name and importlib.util.find_spec(name):
-            for module in pkgutil.iter_modules(getattr(importlib.import_module(name), "__path__", [])):
-                importlib.import_module(f"{name}.{module.name}")
+            import_modules_of(name)
+
+
+def import_modules_of(package: str) -> None:
+    for module in pkgutil.iter_modules(getattr(importlib.import_module(package), "__path__", [])):
+        importlib.import_module(f"{package}.{module.name}")

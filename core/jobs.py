@@ -16,6 +16,7 @@ from django.utils import timezone
 from periodiq import cron
 
 from core.broker import broker
+from core.changes import acting
 from core.database import advisory_lock
 from core.errors import Refusal
 from core.models import Job, Programme, User
@@ -84,7 +85,8 @@ def perform(job_id: int, reporter: Reporter, *, wait: bool = False) -> None:
         job.status, job.attempts, job.started_at = Job.Status.RUNNING, job.attempts + 1, timezone.now()
         job.save(update_fields=["status", "attempts", "started_at"])
         try:
-            outcome = _handlers[job.kind](job, JobReporter(job, reporter))
+            with acting(actor=job.created_by.username if job.created_by else None if wait else "the schedule"):
+                outcome = _handlers[job.kind](job, JobReporter(job, reporter))
         except Refusal as refusal:
             _close(job, Job.Status.FAILED, Outcome(str(refusal)))
         except Exception as error:

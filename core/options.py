@@ -30,6 +30,8 @@ class Option:
     high: float | None = None
     names: type[Model] | None = None
     """The model whose rows the values name, so that a form can offer them."""
+    remembered: bool = False
+    """Whether a later file with the same headings is read with this choice too."""
 
     @property
     def flag(self) -> str:

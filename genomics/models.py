@@ -5,7 +5,8 @@ from django.db import models
 from breeding.models import Germplasm
 from core.access import Scoped
 from core.models import Imported, Programme
-from core.models.fields import NameField, keeps_history, never_updated, one_of
+from core.models.fields import NameField, never_updated, one_of
+from core.models.history import keeps_history
 
 
 class Assembly(Scoped):
@@ -23,7 +24,10 @@ class Assembly(Scoped):
         return self.name
 
 
+@keeps_history()
 class Panel(Imported):
+    outlives_import = True
+
     programme = models.ForeignKey(Programme, models.PROTECT, related_name="panels")
     name = NameField()
     description = models.TextField(blank=True)
@@ -45,10 +49,12 @@ class Panel(Imported):
         return self.call_sets.get(derived_from=None)
 
 
+@keeps_history()
 class Marker(Imported):
     """Dosages count `alt`. Alleles and place are empty where the file did not give them."""
 
     programme_path = "panel__programme"
+    outlives_import = True
 
     panel = models.ForeignKey(Panel, models.PROTECT, related_name="markers", db_index=False)
     index = models.PositiveIntegerField(help_text="The marker's place in the packed calls, from 0. It never changes.")

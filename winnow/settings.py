@@ -55,9 +55,9 @@ INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
+    "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
-    "pghistory",
     "pgtrigger",
     "rest_framework",
     "django_filters",
@@ -74,9 +74,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "pghistory.middleware.HistoryMiddleware",
+    "core.changes.label_requests",
 ]
-PGHISTORY_MIDDLEWARE_METHODS = ("POST",)
 ROOT_URLCONF = "winnow.urls"
 TEMPLATES = [
     {

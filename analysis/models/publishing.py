@@ -10,7 +10,8 @@ from analysis.models.runs import Run
 from breeding.models import Germplasm, Trait, Trial
 from core.access import Scoped
 from core.models import Programme, User
-from core.models.fields import keeps_history, never_updated, one_of, permanent
+from core.models.fields import never_updated, one_of, permanent
+from core.models.history import keeps_history
 from genomics.models import Panel
 
 

@@ -10,7 +10,8 @@ from analysis.models.publishing import ModelDefinition, ModelVersion
 from breeding.models import Germplasm
 from core.access import Scoped
 from core.models import Programme
-from core.models.fields import NameField, keeps_history, one_of, permanent
+from core.models.fields import NameField, one_of, permanent
+from core.models.history import keeps_history
 
 
 class Candidates(models.TextChoices):

@@ -5,11 +5,14 @@ from django.db import models
 
 from breeding.pedigree import describe_loop, find_loops
 from core.models import Imported, Programme
-from core.models.fields import NameField, keeps_history
+from core.models.fields import NameField
+from core.models.history import keeps_history
 
 
 @keeps_history()
 class Germplasm(Imported):
+    outlives_import = True
+
     programme = models.ForeignKey(Programme, models.PROTECT, related_name="germplasm")
     name = NameField()
 
@@ -69,3 +72,32 @@ def stored_parents(programme: Programme) -> dict[str, tuple[str, str]]:
         name: (female or "", male or "")
         for name, female, male in links.values_list("germplasm__name", "female__name", "male__name")
     }
+
+
+@keeps_history()
+class GermplasmList(Imported):
+    outlives_import = True
+
+    programme = models.ForeignKey(Programme, models.PROTECT, related_name="germplasm_lists")
+    name = NameField()
+
+    class Meta:
+        verbose_name = "list"
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["programme", "name"], name="germplasm_list_name_unique")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@keeps_history()
+class ListEntry(Imported):
+    programme_path = "list__programme"
+
+    list = models.ForeignKey(GermplasmList, models.CASCADE, related_name="entries")
+    germplasm = models.ForeignKey(Germplasm, models.CASCADE, related_name="list_entries", verbose_name="line")
+    position = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["position", "id"]
+        constraints = [models.UniqueConstraint(fields=["list", "germplasm"], name="list_entry_unique")]

@@ -3,29 +3,15 @@
 import math
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from breeding.models.environments import Location
 from breeding.models.germplasm import Germplasm
 from breeding.models.traits import Trait
 from core.access import ScopedQuerySet
 from core.models import Import, Imported, Programme
-from core.models.fields import NameField, keeps_history, one_of
-
-
-@keeps_history()
-class Location(Imported):
-    programme = models.ForeignKey(Programme, models.PROTECT, related_name="locations")
-    name = NameField()
-    latitude = models.FloatField(null=True, blank=True, validators=[MinValueValidator(-90), MaxValueValidator(90)])
-    longitude = models.FloatField(null=True, blank=True, validators=[MinValueValidator(-180), MaxValueValidator(180)])
-
-    class Meta:
-        ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["programme", "name"], name="location_name_unique")]
-
-    def __str__(self) -> str:
-        return self.name
+from core.models.fields import NameField, one_of
+from core.models.history import keeps_history
 
 
 class TrialStatus(models.TextChoices):
@@ -34,9 +20,17 @@ class TrialStatus(models.TextChoices):
     EXCLUDED = "excluded"
 
 
+class TrialKind(models.TextChoices):
+    FIELD = "field"
+    GLASSHOUSE = "glasshouse"
+    LABORATORY = "laboratory"
+
+
 @keeps_history()
 class Trial(Imported):
     Status = TrialStatus
+    Kind = TrialKind
+    outlives_import = True
 
     programme = models.ForeignKey(Programme, models.PROTECT, related_name="trials")
     name = NameField()
@@ -48,6 +42,10 @@ class Trial(Imported):
     )
     location = models.ForeignKey(Location, models.PROTECT, null=True, blank=True, related_name="trials")
     year = models.PositiveSmallIntegerField(null=True, blank=True)
+    kind = models.CharField(max_length=12, choices=TrialKind, default=TrialKind.FIELD)
+    design = NameField(blank=True, help_text="Such as RCBD or alpha.")
+    planted_on = models.DateField(null=True, blank=True)
+    harvested_on = models.DateField(null=True, blank=True)
     status = models.CharField(
         max_length=10, choices=TrialStatus, default=TrialStatus.DRAFT, help_text="Only approved trials are analysed."
     )
@@ -58,6 +56,7 @@ class Trial(Imported):
         constraints = [
             models.UniqueConstraint(fields=["programme", "name"], name="trial_name_unique"),
             one_of("status", TrialStatus),
+            one_of("kind", TrialKind),
         ]
 
     def __str__(self) -> str:
@@ -78,6 +77,9 @@ class Plot(Imported):
 
     trial = models.ForeignKey(Trial, models.PROTECT, related_name="plots")
     germplasm = models.ForeignKey(Germplasm, models.PROTECT, related_name="plots", verbose_name="line")
+    name = NameField(
+        "plot id", blank=True, default="", db_default="", help_text="How Field Book and Breedbase files know the plot."
+    )
     number = NameField(blank=True)
     rep = NameField("replicate", blank=True)
     block = NameField(blank=True)
@@ -90,6 +92,7 @@ class Plot(Imported):
     class Meta:
         ordering = ["id"]
         constraints = [one_of("entry_type", EntryType)]
+        indexes = [models.Index(fields=["name"], condition=~models.Q(name=""), name="plot_by_name")]
 
     def __str__(self) -> str:
         return f"{self.trial}, plot {self.number or f'#{self.pk}'}"
@@ -99,6 +102,9 @@ class ObservationQuerySet(ScopedQuerySet["Observation"]):
     def current(self) -> "ObservationQuerySet":
         return self.filter(retracted_by=None)
 
+    def usable(self) -> "ObservationQuerySet":
+        return self.current().filter(excluded_because="")
+
 
 @keeps_history()
 class Observation(Imported):
@@ -106,9 +112,16 @@ class Observation(Imported):
 
     plot = models.ForeignKey(Plot, models.PROTECT, related_name="observations")
     trait = models.ForeignKey(Trait, models.PROTECT, related_name="observations")
-    value = models.FloatField()
+    value = models.FloatField(null=True, blank=True, help_text="Empty where the trait's values are words.")
+    text = models.TextField(blank=True, default="", db_default="")
     subsample = models.PositiveIntegerField(default=1)
     observed_on = models.DateField(null=True, blank=True)
+    excluded_because = models.TextField(
+        blank=True, default="", db_default="", help_text="With a reason here, the value is kept but not analysed."
+    )
+    confirmed = models.BooleanField(
+        default=False, db_default=False, help_text="Reviewed as a possible outlier, and found to be right."
+    )
     retracted_by = models.ForeignKey(
         Import, models.PROTECT, null=True, editable=False, related_name="+", db_index=False, verbose_name="replaced by"
     )
@@ -119,7 +132,15 @@ class Observation(Imported):
         ordering = ["id"]
         constraints = [
             models.UniqueConstraint(
-                fields=["plot", "trait", "subsample"], condition=models.Q(retracted_by=None), name="observation_unique"
+                fields=["plot", "trait", "subsample", "observed_on"],
+                condition=models.Q(retracted_by=None),
+                nulls_distinct=False,
+                name="observation_unique",
+            ),
+            models.CheckConstraint(
+                condition=models.Q(value__isnull=True) ^ models.Q(text=""),
+                name="observation_number_or_text",
+                violation_error_message="An observation needs a value.",
             ),
             # PostgreSQL sorts NaN above infinity, so this refuses NaN too.
             models.CheckConstraint(
@@ -128,14 +149,16 @@ class Observation(Imported):
         ]
 
     def __str__(self) -> str:
-        return f"{self.trait} = {self.value:g} in {self.plot}"
+        return f"{self.trait} = {self.trait.show(self.value, self.text)} in {self.plot}"
 
     def clean(self) -> None:
         super().clean()
-        if not (self.trait_id and self.plot_id) or self.value is None:
+        if not (self.trait_id and self.plot_id):
             return
-        if fault := self.trait.range_fault(self.value):
-            raise ValidationError({"value": f"{fault}."})
+        if self.trait.formula:
+            raise ValidationError(f"{self.trait} is computed by its formula, so it takes no values.")
+        if self.value is not None and (fault := self.trait.range_fault(self.value)):
+            raise ValidationError(f"{fault}.")
         same = Observation.objects.filter(plot=self.plot, trait=self.trait, subsample=self.subsample).current()
-        if same.exclude(pk=self.pk).exists():
+        if same.filter(observed_on=self.observed_on).exclude(pk=self.pk).exists():
             raise ValidationError("The plot has a value for this trait and subsample. Edit it, or use a new subsample.")

@@ -11,4 +11,3 @@ class TrialOptions(NumberOptions):
     )
     trial: str | None = option(None, "The trial's name, for a file without a trial column.", metavar="NAME")
     draft: bool = option(False, "Store new trials as drafts, which no model uses until they are approved.")
-    missing: tuple[str, ...] = option((), "A further code for a missing value.", metavar="CODE")

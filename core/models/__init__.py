@@ -1,5 +1,20 @@
+from core.models.changes import Change
 from core.models.imports import Import, ImportChunk, Imported
 from core.models.jobs import Job
 from core.models.programmes import ApiToken, Membership, Programme, User
+from core.models.uploads import RememberedMapping, Upload, UploadChunk
 
-__all__ = ["ApiToken", "Import", "ImportChunk", "Imported", "Job", "Membership", "Programme", "User"]
+__all__ = [
+    "ApiToken",
+    "Change",
+    "Import",
+    "ImportChunk",
+    "Imported",
+    "Job",
+    "Membership",
+    "Programme",
+    "RememberedMapping",
+    "Upload",
+    "UploadChunk",
+    "User",
+]

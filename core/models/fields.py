@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pghistory
 import pgtrigger
 from django.db import models
 
@@ -35,8 +34,3 @@ def never_updated() -> pgtrigger.Protect:
 
 def permanent() -> pgtrigger.Protect:
     return pgtrigger.Protect(name="permanent", operation=pgtrigger.Update | pgtrigger.Delete)
-
-
-def keeps_history() -> Any:
-    """Keep a row as it stood before each change. Inserts need no record, so bulk loads pay nothing."""
-    return pghistory.track(pghistory.UpdateEvent(row=pghistory.Old), pghistory.DeleteEvent())

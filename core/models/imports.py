@@ -1,6 +1,7 @@
 """The record of each loaded file, with the file itself."""
 
 from collections.abc import Iterator
+from typing import IO, Any, ClassVar
 
 from django.db import models
 
@@ -8,19 +9,43 @@ from core.access import Scoped
 from core.models.fields import never_updated
 from core.models.programmes import Programme, User
 
+CHUNK_BYTES = 16 << 20
 
-class Import(Scoped):
-    programme = models.ForeignKey(Programme, models.PROTECT, related_name="imports")
-    kind = models.CharField(max_length=40)
+
+class KeptFile(Scoped):
+    """A file in the database, where every worker can reach it. It is in pieces, since one `bytea` ends at 1 GB."""
+
     file_name = models.TextField()
     size = models.BigIntegerField(help_text="In bytes.")
+    chunks: Any
+
+    class Meta:
+        abstract = True
+
+    def keep(self, file: IO[bytes]) -> None:
+        for position, data in enumerate(iter(lambda: file.read(CHUNK_BYTES), b"")):
+            self.chunks.create(position=position, data=data)
+
+    def content(self) -> Iterator[bytes]:
+        """The file as it was given, a chunk at a time."""
+        for chunk in self.chunks.order_by("position").values_list("pk", flat=True):
+            yield bytes(self.chunks.get(pk=chunk).data)
+
+
+class Import(KeptFile):
+    programme = models.ForeignKey(Programme, models.PROTECT, related_name="imports")
+    kind = models.CharField(max_length=40)
     sha256 = models.CharField("SHA-256", max_length=64, db_index=True)
     options = models.JSONField(default=dict)
     counts = models.JSONField(default=dict)
     warnings = models.JSONField(default=list)
     skipped = models.JSONField(default=list, help_text="Why each skipped row was skipped.")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    created_at = models.DateTimeField(auto_now_add=True)
+    actor = models.TextField("loaded by", blank=True)
+    created_at = models.DateTimeField("loaded", auto_now_add=True)
+    undone_at = models.DateTimeField("undone", null=True)
+    undone_by = models.TextField(blank=True)
+    undo_report = models.JSONField(default=list, help_text="What the undo removed, restored and kept.")
 
     class Meta:
         ordering = ["-id"]
@@ -28,15 +53,8 @@ class Import(Scoped):
     def __str__(self) -> str:
         return f"{self.file_name} (import {self.pk})"
 
-    def content(self) -> Iterator[bytes]:
-        """The file as it was given, a chunk at a time."""
-        for chunk in self.chunks.order_by("position").values_list("pk", flat=True):
-            yield bytes(ImportChunk.objects.get(pk=chunk).data)
-
 
 class ImportChunk(Scoped):
-    """A piece of a loaded file: one `bytea` ends at 1 GB."""
-
     programme_path = "source__programme"
 
     source = models.ForeignKey(Import, models.CASCADE, related_name="chunks", db_index=False)
@@ -51,9 +69,27 @@ class ImportChunk(Scoped):
 class Imported(Scoped):
     """A row that remembers the file it came from. `source` is empty for a row that was typed in."""
 
+    outlives_import: ClassVar[bool] = False
+    """Set for a name that other data share, such as a line. Undoing its import keeps it while anything uses it."""
+
     source = models.ForeignKey(
         Import, models.PROTECT, null=True, editable=False, related_name="+", verbose_name="loaded from"
     )
 
     class Meta:
         abstract = True
+
+    @classmethod
+    def before_undo(cls, record: Import) -> list[str]:
+        """Deal with rows that an undo cannot simply delete, and say what was done."""
+        return []
+
+    @classmethod
+    def added_by(cls, record: Import) -> "models.QuerySet[Any]":
+        """The rows that are an undo's to remove."""
+        return cls._base_manager.filter(source=record)
+
+    @classmethod
+    def fault_after_undo(cls, programme: Programme) -> str:
+        """What is wrong with these rows now that an import is undone, if anything. A fault cancels the undo."""
+        return ""

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from core.access import Role, Scoped
 from core.models.fields import NameField, one_of
+from core.models.history import keeps_history
 
 
 class User(AbstractUser):
@@ -17,6 +18,7 @@ class User(AbstractUser):
     """Set for the length of a request that was signed with an API token."""
 
 
+@keeps_history()
 class Programme(Scoped):
     programme_path = "pk"
 
@@ -36,6 +38,7 @@ class Programme(Scoped):
         return self.name
 
 
+@keeps_history()
 class Membership(Scoped):
     programme = models.ForeignKey(Programme, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")

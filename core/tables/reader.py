@@ -10,10 +10,10 @@ from statistics import multimode
 from core.tables.numbers import looks_numeric
 from core.tables.source import Source
 from core.tables.writer import unguard
-from core.text import tidy
+from core.text import some, tidy
 
 SEPARATORS = (",", "\t", ";", "|", " ")
-_ROWS_SEARCHED = 40
+ROWS_SEARCHED = 40
 _REMARK = re.compile(r"##|# [^0-9]|```")
 _PLAIN = re.compile(r"[!-&(-~]*")  # printable ASCII with no space or apostrophe: nothing to tidy
 
@@ -74,10 +74,19 @@ def read_table(source: Source, score: HeaderScore | None = None) -> Table:
     The header is the row with the best `score`; failing that, the first that is as wide as the data. A caller that
     finds its columns by their headings also gets any last columns that have none, such as remarks in the margin.
     """
-    start = list(islice(source.lines(), _ROWS_SEARCHED))
+    tables = [_best_table(part, score) for part in source.parts()]
+    likely = [table for table in tables if score and score(table.header)] or tables
+    if len(likely) > 1:
+        sheets = some((table.source.sheet for table in likely), 20)
+        raise source.refuse(f"the table could be on any of the sheets {sheets}; say which with --sheet NAME")
+    return likely[0]
+
+
+def _best_table(source: Source, score: HeaderScore | None) -> Table:
+    start = list(islice(source.lines(), ROWS_SEARCHED))
     candidates = []
-    for separator in SEPARATORS:
-        if rows := [(number, cells) for number, cells in _sample(start, separator) if any(cells)]:
+    for separator in ("\t",) if source.is_workbook else SEPARATORS:
+        if rows := [(number, cells) for number, cells in sample_rows(start, separator) if any(cells)]:
             recognised = _recognised_header(rows, score) if score else None
             number, cells = recognised or (_wide(rows) or rows)[0]
             width = _used_width(cells)
@@ -87,6 +96,8 @@ def read_table(source: Source, score: HeaderScore | None = None) -> Table:
             marked = separator != " " and (width > 1 or bool(recognised))
             # Decimal commas split every row but the header, so the true separator splits the most rows.
             candidates.append(((bool(recognised), marked, len(_wide(rows)), width), table))
+    if not candidates and len(source.sheet_names()) > 1:
+        return Table(source, "\t", [], 0, 0)
     if not candidates:
         raise source.refuse("the file holds no table")
     return max(candidates, key=lambda candidate: candidate[0])[1]
@@ -116,7 +127,7 @@ def _commonest(widths: list[int], break_tie: Callable[[list[int]], int]) -> int:
     return break_tie(multimode(widths)) if widths else 1
 
 
-def _sample(lines: list[str], separator: str) -> list[Record]:
+def sample_rows(lines: list[str], separator: str) -> list[Record]:
     try:
         return [
             (number, cells) for number, cells in _split(iter(lines), separator, strict=False) if not _is_comment(cells)

@@ -1,4 +1,4 @@
-"""A user's file as lines of text, whatever its compression and encoding."""
+"""A user's file as lines of text, whatever its compression and encoding, and even if it is a workbook."""
 
 import codecs
 import gzip
@@ -6,7 +6,7 @@ import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -14,6 +14,8 @@ from typing import BinaryIO, cast
 import charset_normalizer
 
 from core.errors import BadFile, Problem
+from core.tables import workbook
+from core.text import fold, some
 
 WESTERN = "cp1252"
 _CHUNK = 1 << 20
@@ -23,7 +25,6 @@ _MARKS = [
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Source:
 
     path: Path
     encoding: str | None = None
+    sheet: str | None = None
+    decimal_comma: bool = False
+    """Whether the user says that the file's decimal mark is a comma."""
+    _sheets: dict[str, list[str]] = field(default_factory=dict, repr=False, compare=False)
+    """Shared with the copies that choose a sheet, so that a workbook is read once."""
 
     @property
     def name(self) -> str:
@@ -59,6 +65,9 @@ class Source:
 
     def lines(self, encoding: str | None = None) -> Iterator[str]:
         """Each line, with any kind of line end turned into a newline."""
+        if self.is_workbook:
+            yield from self._sheet_lines()
+            return
         encoding = encoding or self.text_encoding
         with self.open() as stream:
             number = 0
@@ -72,7 +81,39 @@ class Source:
                 raise self.refuse(cause) from error
 
     @cached_property
+    def is_workbook(self) -> bool:
+        with self.open() as stream:
+            return stream.read(4) in workbook.MARKS
+
+    def sheet_names(self) -> list[str]:
+        if self.is_workbook and not self._sheets:
+            try:
+                with self.open() as stream:
+                    self._sheets.update(workbook.read_sheets(stream, self.decimal_comma))
+            except workbook.NotAWorkbook as error:
+                cause = f"this is a zip archive, or a workbook that is damaged or has a password ({error})"
+                raise self.refuse(cause) from error
+            if not self._sheets:
+                raise self.refuse("the workbook is empty")
+        return list(self._sheets)
+
+    def parts(self) -> list["Source"]:
+        """The places where the table could be: each sheet of a workbook until one is chosen, or else the file."""
+        return [self] if self.sheet or not self.is_workbook else [replace(self, sheet=n) for n in self.sheet_names()]
+
+    def _sheet_lines(self) -> list[str]:
+        names = self.sheet_names()
+        chosen = [name for name in names if name == self.sheet]
+        chosen = chosen or [name for name in names if not self.sheet or fold(name) == fold(self.sheet)]
+        if len(chosen) != 1:
+            fault = f'no sheet is called "{self.sheet}"' if self.sheet else "the workbook has several sheets"
+            raise self.refuse(f"{fault}; choose from {some(names, 20)} with --sheet NAME")
+        return self._sheets[chosen[0]]
+
+    @cached_property
     def text_encoding(self) -> str:
+        if self.is_workbook:
+            return "utf-8"
         if self.encoding:
             try:
                 known = codecs.lookup(self.encoding).name
@@ -82,8 +123,6 @@ class Source:
             return "utf-8-sig" if known == "utf-8" else known
         with self.open() as stream:
             chunk = stream.read(_CHUNK)
-            if chunk.startswith(_WORKBOOK_MARKS):
-                raise self.refuse("this is a workbook or a zip archive; save the table as CSV or TSV")
             for mark, encoding in _MARKS:
                 if chunk.startswith(mark):
                     return encoding

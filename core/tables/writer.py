@@ -1,9 +1,21 @@
-"""CSV that is safe to open in a spreadsheet."""
+"""CSV and workbooks in which text stays text when a spreadsheet opens them."""
 
 import csv
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from itertools import chain
+from numbers import Real
+from pathlib import Path
+from typing import IO, Any
 
+from core.errors import Refusal
+
+Rows = tuple[Sequence[str], Iterable[Sequence[Any]]]
+"""A table's header and its rows."""
+
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -36,3 +48,52 @@ def _cell(value: object) -> object:
     if isinstance(value, bool):
         return "true" if value else "false"
     return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def write_workbook(file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """One sheet, with numbers and dates as such. No text is ever taken for a formula, a number or a link."""
+    import xlsxwriter  # only exports wait for it
+
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, min(len(header), _SHEET_COLUMNS) - 1, 14)
+        for number, row in enumerate(chain([header], rows)):
+            if number >= _SHEET_ROWS or len(row) > _SHEET_COLUMNS:
+                raise Refusal(f"A sheet ends at {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns. Export as CSV.")
+            for place, value in enumerate(row):
+                _write_cell(sheet, number, place, value)
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: object) -> None:
+    if isinstance(value, bool):
+        sheet.write_boolean(row, column, value)
+    elif isinstance(value, Real):
+        if math.isfinite(value):
+            sheet.write_number(row, column, value)
+    elif isinstance(value, date) and not isinstance(value, datetime) and value.year > 1900:
+        sheet.write_datetime(row, column, value)
+    elif value is not None and (text := str(value)):
+        if len(text) > _CELL_CHARACTERS:
+            raise Refusal(f"Row {row + 1} has more text than the {_CELL_CHARACTERS:,} characters of a cell. Use CSV.")
+        # The reader takes one guarding apostrophe off, so text that looks guarded needs another.
+        sheet.write_string(row, column, guard(text) if text.startswith("'") else text)
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A workbook if the name ends in `.xlsx`, and else CSV. A failure leaves an earlier file as it was."""
+    if path.suffix.lower() in (".xls", ".ods"):
+        raise Refusal(f"Winnow writes .csv and .xlsx files, not {path.suffix}.")
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            if path.suffix.lower() == ".xlsx":
+                write_workbook(file, header, rows)
+            else:
+                file.writelines(line.encode() for line in csv_lines(header, rows))
+        draft.replace(path)
+    except OSError as error:
+        raise Refusal(f"{path} cannot be written: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

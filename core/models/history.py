@@ -1,0 +1,87 @@
+"""The triggers that write the change log, so that no code path can change a row unrecorded."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import pgtrigger
+from django.db import models
+
+Model = TypeVar("Model", bound=type[models.Model])
+
+TRACKED: dict[str, Any] = {}
+"""The models that keep a history, by label."""
+
+_ENTRY = """
+    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)
+    SELECT
+        now(),
+        coalesce(current_setting('winnow.actor', true), ''),
+        coalesce(current_setting('winnow.reason', true), ''),
+        nullif(current_setting('winnow.source', true), '')::bigint,
+        {programme}, '{label}', {row}.id, {name}, '{action}', {before}, {after}
+    {rest};
+    RETURN NULL;
+"""
+_DIFFERENCES = """
+    FROM jsonb_each(to_jsonb(OLD)) AS was JOIN jsonb_each(to_jsonb(NEW)) AS becomes USING (key)
+    WHERE was.value <> becomes.value HAVING count(*) > 0
+"""
+
+
+def keeps_history() -> Callable[[Model], Model]:
+    """Log each change to the model's rows. A row that a file adds needs no entry, since it names its import."""
+
+    def register(model: Model) -> Model:
+        fields = {field.name for field in model._meta.fields}
+
+        def entry(action: str, row: str, before: str, after: str, rest: str = "") -> str:
+            name = f"{row}.name" if "name" in fields else "''"
+            parts = {"programme": _programme_of(model, row), "label": model._meta.label_lower, "name": name}
+            return _ENTRY.format(row=row, action=action, before=before, after=after, rest=rest, **parts)
+
+        TRACKED[model._meta.label_lower] = model
+        return pgtrigger.register(
+            pgtrigger.Trigger(
+                name="log_insert",
+                when=pgtrigger.After,
+                operation=pgtrigger.Insert,
+                condition=pgtrigger.Condition("NEW.source_id IS NULL") if "source" in fields else None,
+                func=entry("added", "NEW", "NULL", "to_jsonb(NEW)"),
+            ),
+            pgtrigger.Trigger(
+                name="log_update",
+                when=pgtrigger.After,
+                operation=pgtrigger.Update,
+                func=entry(
+                    "changed",
+                    "NEW",
+                    "jsonb_object_agg(key, was.value)",
+                    "jsonb_object_agg(key, becomes.value)",
+                    _DIFFERENCES,
+                ),
+            ),
+            pgtrigger.Trigger(
+                name="log_delete",
+                when=pgtrigger.After,
+                operation=pgtrigger.Delete,
+                level=pgtrigger.Statement,
+                referencing=pgtrigger.Referencing(old="deleted"),
+                func=entry("deleted", "gone", "to_jsonb(gone)", "NULL", "FROM deleted AS gone"),
+            ),
+        )(model)
+
+    return register
+
+
+def _programme_of(model: Any, row: str) -> str:
+    """SQL for the id of a row's programme."""
+    if model.programme_path == "pk":
+        return f"{row}.id"
+    first, *others = model.programme_path.split("__")
+    field = model._meta.get_field(first)
+    found = f"{row}.{field.column}"
+    for name in others:
+        linked = field.remote_field.model._meta
+        field = linked.get_field(name)
+        found = f"(SELECT {field.column} FROM {linked.db_table} WHERE id = {found})"
+    return found

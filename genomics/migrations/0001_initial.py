@@ -67,6 +67,7 @@ class Migration(migrations.Migration):
                 ('name', core.models.fields.NameField(default='observed', max_length=255)),
                 ('encoding', models.CharField(choices=[('two-bit', 'Diploid calls, two bits each')], default='two-bit', max_length=20)),
                 ('derived_from', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='genomics.callset')),
+                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
                 ('panel', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='call_sets', to='genomics.panel')),
             ],
             options={
@@ -96,7 +97,7 @@ class Migration(migrations.Migration):
                 ('block', models.PositiveIntegerField()),
                 ('data', models.BinaryField()),
                 ('call_set', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='blocks', to='genomics.callset')),
-                ('sample', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='blocks', to='genomics.sample')),
+                ('sample', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='genomics.sample')),
             ],
         ),
         migrations.AddConstraint(
@@ -154,6 +155,18 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='callset',
             constraint=models.CheckConstraint(condition=models.Q(('encoding__in', ['two-bit'])), name='genomics_callset_encoding_valid'),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='callset',
+            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.callset', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='881e2f94b0cdd3ba6b3602287069d69137c2a912', operation='INSERT', pgid='pgtrigger_log_insert_2ab66', table='genomics_callset', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='callset',
+            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.callset', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, was.value), jsonb_object_agg(key, becomes.value)\n    \n    FROM jsonb_each(to_jsonb(OLD)) AS was JOIN jsonb_each(to_jsonb(NEW)) AS becomes USING (key)\n    WHERE was.value <> becomes.value HAVING count(*) > 0\n;\n    RETURN NULL;\n", hash='b542ada26ce1333b0e1d624284d9204eb02578f2', operation='UPDATE', pgid='pgtrigger_log_update_1b3d9', table='genomics_callset', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='callset',
+            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = gone.panel_id), 'genomics.callset', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='9e72e0b8760c1af1e5e6c8cbd0e2f4bf1dd92eba', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_fc737', referencing='REFERENCING OLD TABLE AS deleted ', table='genomics_callset', when='AFTER')),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='sample',

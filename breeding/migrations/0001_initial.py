@@ -21,6 +21,12 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', core.models.fields.NameField(max_length=255)),
+                ('stage', core.models.fields.NameField(blank=True, db_default='', default='', help_text='Such as F4, stage 2 or released.', max_length=255)),
+                ('attributes', models.JSONField(blank=True, db_default={}, default=dict)),
+                ('passport', models.JSONField(blank=True, db_default={}, default=dict)),
+                ('pedigree', models.TextField(blank=True, db_default='', default='', verbose_name='pedigree as written')),
+                ('intermediate', models.BooleanField(db_default=False, default=False, help_text="A cross that is known only as a step in another line's pedigree.")),
+                ('merged_into', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='merged_lines', to='breeding.germplasm')),
                 ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='germplasm', to='core.programme')),
                 ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
@@ -47,12 +53,13 @@ class Migration(migrations.Migration):
             name='ListEntry',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.PositiveIntegerField()),
+                ('position', models.PositiveIntegerField(help_text='Entries are in this order. The numbers may have gaps.')),
                 ('germplasm', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='list_entries', to='breeding.germplasm', verbose_name='line')),
                 ('list', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='breeding.germplasmlist')),
                 ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
+                'verbose_name_plural': 'list entries',
                 'ordering': ['position', 'id'],
             },
         ),
@@ -71,12 +78,30 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Merge',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('steps', models.JSONField(help_text='Each change that the merge made, in order, with what stood before.')),
+                ('notes', models.JSONField(default=list)),
+                ('reason', models.TextField(blank=True)),
+                ('actor', models.TextField(blank=True, verbose_name='merged by')),
+                ('created_at', models.DateTimeField(auto_now_add=True, verbose_name='merged')),
+                ('duplicate', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='merge', to='breeding.germplasm')),
+                ('kept', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm', verbose_name='merged into')),
+                ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='merges', to='core.programme')),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Parentage',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('female', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm')),
-                ('germplasm', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='parentage', to='breeding.germplasm', verbose_name='line')),
-                ('male', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm')),
+                ('cross_type', models.CharField(blank=True, choices=[('biparental', 'Biparental'), ('self', 'Selfed'), ('backcross', 'Backcross'), ('open', 'Open-pollinated'), ('sib', 'Sib cross'), ('polycross', 'Polycross'), ('reselected', 'Reselected'), ('doubled_haploid', 'Doubled Haploid'), ('dihaploid_induction', 'Dihaploid')], help_text='Biparental and selfed follow from the parents.', max_length=20)),
+                ('female', models.ForeignKey(blank=True, limit_choices_to=models.Q(('merged_into', None)), null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm')),
+                ('germplasm', models.OneToOneField(limit_choices_to=models.Q(('merged_into', None)), on_delete=django.db.models.deletion.CASCADE, related_name='parentage', to='breeding.germplasm', verbose_name='line')),
+                ('male', models.ForeignKey(blank=True, limit_choices_to=models.Q(('merged_into', None)), null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm')),
                 ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
@@ -102,6 +127,19 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Synonym',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', core.models.fields.NameField(max_length=255)),
+                ('germplasm', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='synonyms', to='breeding.germplasm', verbose_name='line')),
+                ('programme', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.programme')),
+                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+            ],
+            options={
+                'ordering': ['name'],
             },
         ),
         migrations.CreateModel(
@@ -181,6 +219,10 @@ class Migration(migrations.Migration):
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='germplasm',
+            trigger=pgtrigger.compiler.Trigger(name='name_is_free', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n            PERFORM pg_advisory_xact_lock(hashtext('names of lines'), NEW.programme_id::integer);\n            IF EXISTS (SELECT FROM breeding_synonym WHERE programme_id = NEW.programme_id AND name = NEW.name) THEN\n                RAISE unique_violation USING MESSAGE = NEW.name || ' cannot be both a line and a synonym';\n            END IF;\n            RETURN NEW;\n        ", hash='7b9517f7116077644935d1912439cedc36340d8b', operation='INSERT OR UPDATE OF "name"', pgid='pgtrigger_name_is_free_d1fdb', table='breeding_germplasm', when='BEFORE')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='germplasm',
             trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'breeding.germplasm', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='1fa6358358f05b5a9d8b162748fed2dcd5d2b4ee', operation='INSERT', pgid='pgtrigger_log_insert_940b9', table='breeding_germplasm', when='AFTER')),
         ),
         pgtrigger.migrations.AddTrigger(
@@ -239,9 +281,25 @@ class Migration(migrations.Migration):
             model_name='location',
             trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'breeding.location', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='61e81bb2715408f1b7a14bedfc12e5e9e17e9af0', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_6c920', referencing='REFERENCING OLD TABLE AS deleted ', table='breeding_location', when='AFTER')),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='merge',
+            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'breeding.merge', NEW.id, '', 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='776e8042ad5f5f534babdf9917975cc90c8d35b1', operation='INSERT', pgid='pgtrigger_log_insert_5128a', table='breeding_merge', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='merge',
+            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'breeding.merge', NEW.id, '', 'changed', jsonb_object_agg(key, was.value), jsonb_object_agg(key, becomes.value)\n    \n    FROM jsonb_each(to_jsonb(OLD)) AS was JOIN jsonb_each(to_jsonb(NEW)) AS becomes USING (key)\n    WHERE was.value <> becomes.value HAVING count(*) > 0\n;\n    RETURN NULL;\n", hash='3fa7667b2bbe84b80f99529e6a3d520d21a59eb0', operation='UPDATE', pgid='pgtrigger_log_update_6ab32', table='breeding_merge', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='merge',
+            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'breeding.merge', gone.id, '', 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='90a1c30f532ebbdb2381b73f9a931bfcbfa89074', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_d779b', referencing='REFERENCING OLD TABLE AS deleted ', table='breeding_merge', when='AFTER')),
+        ),
         migrations.AddConstraint(
             model_name='parentage',
             constraint=models.CheckConstraint(condition=models.Q(models.Q(('female', models.F('germplasm')), _negated=True), models.Q(('male', models.F('germplasm')), _negated=True)), name='not_own_parent', violation_error_message='A line cannot be its own parent.'),
+        ),
+        migrations.AddConstraint(
+            model_name='parentage',
+            constraint=models.CheckConstraint(condition=models.Q(('cross_type__in', ['', 'biparental', 'self', 'backcross', 'open', 'sib', 'polycross', 'reselected', 'doubled_haploid', 'dihaploid_induction'])), name='cross_type_valid'),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='parentage',
@@ -254,6 +312,30 @@ class Migration(migrations.Migration):
         pgtrigger.migrations.AddTrigger(
             model_name='parentage',
             trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM breeding_germplasm WHERE id = gone.germplasm_id), 'breeding.parentage', gone.id, '', 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='ad2a041b311474d8d5204582535c9dae0f2205cc', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_c229f', referencing='REFERENCING OLD TABLE AS deleted ', table='breeding_parentage', when='AFTER')),
+        ),
+        migrations.AddConstraint(
+            model_name='synonym',
+            constraint=models.UniqueConstraint(fields=('programme', 'name'), name='synonym_name_unique'),
+        ),
+        migrations.AddConstraint(
+            model_name='synonym',
+            constraint=models.CheckConstraint(condition=models.Q(('name', ''), _negated=True), name='synonym_named'),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='synonym',
+            trigger=pgtrigger.compiler.Trigger(name='name_is_free', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n            PERFORM pg_advisory_xact_lock(hashtext('names of lines'), NEW.programme_id::integer);\n            IF EXISTS (SELECT FROM breeding_germplasm WHERE programme_id = NEW.programme_id AND name = NEW.name) THEN\n                RAISE unique_violation USING MESSAGE = NEW.name || ' cannot be both a line and a synonym';\n            END IF;\n            RETURN NEW;\n        ", hash='5752935493ad8190d378d51a4f2b77299b84917f', operation='INSERT OR UPDATE OF "name"', pgid='pgtrigger_name_is_free_d291e', table='breeding_synonym', when='BEFORE')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='synonym',
+            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'breeding.synonym', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='c67c0c98012aeb4b39f51ea12c514574b9ea940d', operation='INSERT', pgid='pgtrigger_log_insert_d3be9', table='breeding_synonym', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='synonym',
+            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'breeding.synonym', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, was.value), jsonb_object_agg(key, becomes.value)\n    \n    FROM jsonb_each(to_jsonb(OLD)) AS was JOIN jsonb_each(to_jsonb(NEW)) AS becomes USING (key)\n    WHERE was.value <> becomes.value HAVING count(*) > 0\n;\n    RETURN NULL;\n", hash='b844494e7a43d17e60ee8b126665c09786ad185f', operation='UPDATE', pgid='pgtrigger_log_update_a960e', table='breeding_synonym', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='synonym',
+            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'breeding.synonym', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='a8be7cefb9e6dbe2b9c357286f7e22977410dcd4', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_66fde', referencing='REFERENCING OLD TABLE AS deleted ', table='breeding_synonym', when='AFTER')),
         ),
         migrations.AddConstraint(
             model_name='trait',

@@ -2,7 +2,7 @@ from collections import defaultdict
 
 from breeding.headings import PEDIGREE_RIVALS, PEDIGREE_ROLES
 from breeding.models import Germplasm, Parentage
-from breeding.models.germplasm import stored_parents
+from breeding.models.pedigrees import stored_parents
 from breeding.names import Registry
 from breeding.pedigree import describe_loop, find_loops
 from core.importing import Load, TableOptions, importer

@@ -1,6 +1,21 @@
 from breeding.models.environments import Location
-from breeding.models.germplasm import Germplasm, GermplasmList, ListEntry, Parentage
+from breeding.models.germplasm import Germplasm, Synonym
+from breeding.models.lists import GermplasmList, ListEntry
+from breeding.models.merges import Merge
+from breeding.models.pedigrees import Parentage
 from breeding.models.traits import Trait
 from breeding.models.trials import Observation, Plot, Trial
 
-__all__ = ["Germplasm", "GermplasmList", "ListEntry", "Location", "Observation", "Parentage", "Plot", "Trait", "Trial"]
+__all__ = [
+    "Germplasm",
+    "GermplasmList",
+    "ListEntry",
+    "Location",
+    "Merge",
+    "Observation",
+    "Parentage",
+    "Plot",
+    "Synonym",
+    "Trait",
+    "Trial",
+]

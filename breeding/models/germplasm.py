@@ -1,12 +1,54 @@
-"""Lines and their parents."""
+"""Lines and their names."""
 
+from typing import Any
+
+import pgtrigger
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Coalesce
 
-from breeding.pedigree import describe_loop, find_loops
+from breeding.lines.spelling import typed
+from core.access import ScopedQuerySet
 from core.models import Imported, Programme
 from core.models.fields import NameField
 from core.models.history import keeps_history
+from core.text import fold, some, tidy
+
+
+def _name_not_in(table: str) -> pgtrigger.Trigger:
+    """No index spans two tables. The lock keeps two transactions from taking one name, each in its own table."""
+    return pgtrigger.Trigger(
+        name="name_is_free",
+        when=pgtrigger.Before,
+        operation=pgtrigger.Insert | pgtrigger.UpdateOf("name"),
+        func=f"""
+            PERFORM pg_advisory_xact_lock(hashtext('names of lines'), NEW.programme_id::integer);
+            IF EXISTS (SELECT FROM {table} WHERE programme_id = NEW.programme_id AND name = NEW.name) THEN
+                RAISE unique_violation USING MESSAGE = NEW.name || ' cannot be both a line and a synonym';
+            END IF;
+            RETURN NEW;
+        """,
+    )
+
+
+class GermplasmQuerySet(ScopedQuerySet["Germplasm"]):
+    def unmerged(self) -> "GermplasmQuerySet":
+        return self.filter(merged_into=None)
+
+    def listed(self) -> "GermplasmQuerySet":
+        """The lines that people count: neither merged into another, nor a mere step in a pedigree."""
+        return self.filter(merged_into=None, intermediate=False)
+
+    def called(self, name: str, lookup: str = "exact") -> "GermplasmQuerySet":
+        """The lines that have this name, as their own, as a synonym, or as that of a line merged into them."""
+        named = Q.create([(f"name__{lookup}", form) for form in {tidy(name), typed(tidy(name))}], Q.OR)
+        by_name = Germplasm.objects.filter(named).order_by().values_list(Coalesce("merged_into", "pk"))
+        return self.filter(pk__in=by_name.union(Synonym.objects.filter(named).order_by().values_list("germplasm")))
+
+    def with_merged(self) -> "GermplasmQuerySet":
+        """These lines and those merged into them, under which earlier results are still stored."""
+        return Germplasm.objects.filter(Q(pk__in=self.values("pk")) | Q(merged_into__in=self.values("pk")))
 
 
 @keeps_history()
@@ -15,6 +57,16 @@ class Germplasm(Imported):
 
     programme = models.ForeignKey(Programme, models.PROTECT, related_name="germplasm")
     name = NameField()
+    stage = NameField(blank=True, db_default="", default="", help_text="Such as F4, stage 2 or released.")
+    attributes = models.JSONField(blank=True, default=dict, db_default={})
+    passport = models.JSONField(blank=True, default=dict, db_default={})
+    pedigree = models.TextField("pedigree as written", blank=True, default="", db_default="")
+    intermediate = models.BooleanField(
+        default=False, db_default=False, help_text="A cross that is known only as a step in another line's pedigree."
+    )
+    merged_into = models.ForeignKey("self", models.PROTECT, null=True, editable=False, related_name="merged_lines")
+
+    objects = GermplasmQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         verbose_name = "line"
@@ -22,82 +74,61 @@ class Germplasm(Imported):
         ordering = ["name"]
         constraints = [
             models.UniqueConstraint(fields=["programme", "name"], name="germplasm_name_unique"),
-            models.CheckConstraint(condition=~models.Q(name=""), name="germplasm_named"),
+            models.CheckConstraint(condition=~Q(name=""), name="germplasm_named"),
         ]
+        triggers = [_name_not_in("breeding_synonym")]
 
     def __str__(self) -> str:
         return self.name
 
-
-@keeps_history()
-class Parentage(Imported):
-    """A line's parents. An empty parent is unknown, and a selfed line names one parent twice."""
-
-    programme_path = "germplasm__programme"
-
-    germplasm = models.OneToOneField(Germplasm, models.CASCADE, related_name="parentage", verbose_name="line")
-    female = models.ForeignKey(Germplasm, models.PROTECT, null=True, blank=True, related_name="+")
-    male = models.ForeignKey(Germplasm, models.PROTECT, null=True, blank=True, related_name="+")
-
-    class Meta:
-        verbose_name = "pedigree link"
-        ordering = ["germplasm__name"]
-        constraints = [
-            models.CheckConstraint(
-                condition=~models.Q(female=models.F("germplasm")) & ~models.Q(male=models.F("germplasm")),
-                name="not_own_parent",
-                violation_error_message="A line cannot be its own parent.",
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.germplasm} = {self.female or '?'} x {self.male or '?'}"
+    def attribute(self, name: str) -> str:
+        """A free attribute, a passport descriptor or the stage, by its name in any case. Empty if there is none."""
+        if name in self.attributes:
+            return self.attributes[name]
+        known: dict[str, str] = {**self.attributes, **self.passport, "stage": self.stage}
+        return next((value for key, value in known.items() if fold(key) == fold(name)), "")
 
     def clean(self) -> None:
         super().clean()
-        if programme := self.owner():
-            parents = stored_parents(programme)
-            parents[self.germplasm.name] = (
-                self.female.name if self.female else "",
-                self.male.name if self.male else "",
-            )
-            if loops := find_loops(parents):
-                raise ValidationError(f"That makes a loop: {describe_loop(loops[0])}.")
+        if self.programme_id and self.name:
+            others = Germplasm.objects.filter(programme=self.programme_id).exclude(pk=self.pk)
+            if (other := others.called(self.name).first()) and other.pk != self.merged_into_id:
+                raise ValidationError({"name": f"That is already a name of the line {other}."})
 
+    @classmethod
+    def fault_after_undo(cls, programme: Programme) -> str:
+        from core.contributions import line_references  # it imports the apps that import this module
 
-def stored_parents(programme: Programme) -> dict[str, tuple[str, str]]:
-    """Each line's female and male parent by name, with an empty name for one that is unknown."""
-    links = Parentage.objects.filter(germplasm__programme=programme).order_by()
-    return {
-        name: (female or "", male or "")
-        for name, female, male in links.values_list("germplasm__name", "female__name", "male__name")
-    }
+        merged = list(cls.objects.filter(programme=programme).exclude(merged_into=None).values_list("pk", flat=True))
+        for reference in line_references() if merged else ():
+            stranded: Any = reference.rows(merged).order_by().values_list(f"{reference.field}__name", flat=True)
+            if reference.follows_merge and (names := sorted(set(stranded))):
+                return f"It would leave {reference.noun}s under {some(names)}, merged since. Reverse the merge first."
+        return ""
 
 
 @keeps_history()
-class GermplasmList(Imported):
-    outlives_import = True
+class Synonym(Imported):
+    """Another name of a line. It works wherever the line's own does."""
 
-    programme = models.ForeignKey(Programme, models.PROTECT, related_name="germplasm_lists")
+    programme = models.ForeignKey(Programme, models.PROTECT, related_name="+", db_index=False)
+    germplasm = models.ForeignKey(Germplasm, models.CASCADE, related_name="synonyms", verbose_name="line")
     name = NameField()
 
     class Meta:
-        verbose_name = "list"
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["programme", "name"], name="germplasm_list_name_unique")]
+        constraints = [
+            models.UniqueConstraint(fields=["programme", "name"], name="synonym_name_unique"),
+            models.CheckConstraint(condition=~Q(name=""), name="synonym_named"),
+        ]
+        triggers = [_name_not_in("breeding_germplasm")]
 
     def __str__(self) -> str:
         return self.name
 
 
-@keeps_history()
-class ListEntry(Imported):
-    programme_path = "list__programme"
-
-    list = models.ForeignKey(GermplasmList, models.CASCADE, related_name="entries")
-    germplasm = models.ForeignKey(Germplasm, models.CASCADE, related_name="list_entries", verbose_name="line")
-    position = models.PositiveIntegerField()
-
-    class Meta:
-        ordering = ["position", "id"]
-        constraints = [models.UniqueConstraint(fields=["list", "germplasm"], name="list_entry_unique")]
+def line_spellings(programme: Programme) -> dict[str, str]:
+    """Every name that stands for a line, with that line's own name."""
+    lines = Germplasm.objects.filter(programme=programme).order_by()
+    synonyms = Synonym.objects.filter(programme=programme).order_by().values_list("name", "germplasm__name")
+    return dict(lines.values_list("name", Coalesce("merged_into__name", "name"))) | dict(synonyms)

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import CommandError
 
 from breeding.models import Germplasm
-from breeding.models.germplasm import stored_parents
+from breeding.models.pedigrees import stored_parents
 from breeding.pedigree import find_loops
 
 

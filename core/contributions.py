@@ -1,0 +1,94 @@
+"""How an app takes part in what a lower app does: a line's page, a merge of lines, and the search.
+
+An app declares its parts in a module named `contributions`, which is imported when they are first needed.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Model, QuerySet
+
+from core.discovery import import_all
+from core.sections import Link, Section
+
+LineSections = Callable[[Any, Sequence[int], Mapping[str, str]], Sequence[Section]]
+"""Given a line, its id with those of the lines merged into it, and the page's query."""
+
+
+@dataclass(frozen=True)
+class LineReference:
+    """A column that points at a line. Every such column is declared, so that no merge can overlook one."""
+
+    model: type[Model]
+    field: str
+    noun: str = ""
+    follows_merge: bool = True
+    """False for results, which stay under the line that they were computed for."""
+    once_per: str = ""
+    """The field within which a line may stand only once. A merge drops the row that would be a second."""
+
+    def rows(self, line_ids: Collection[int]) -> "QuerySet[Any]":
+        return self.model._base_manager.filter(**{f"{self.field}__in": line_ids})
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Something that speaks for or against two lines being one."""
+
+    text: str
+    against: bool = False
+
+
+Pair = tuple[int, int]
+Witness = Callable[[Sequence[Pair]], Mapping[Pair, Sequence[Evidence]]]
+
+
+@dataclass(frozen=True)
+class Finder:
+    title: str
+    find: Callable[[Any, str, int], Sequence[tuple[Link, str, str]]]
+    """Given the user, the text and a limit: each thing found, a word about it, and its programme's name."""
+    order: int
+
+
+_REFERENCES: list[LineReference] = []
+_SECTIONS: dict[LineSections, int] = {}
+_WITNESSES: list[Witness] = []
+_FINDERS: list[Finder] = []
+
+
+def refers_to_lines(*references: LineReference) -> None:
+    _REFERENCES.extend(references)
+
+
+def on_line_page(sections: LineSections, order: int) -> None:
+    _SECTIONS[sections] = order
+
+
+def compares_lines(witness: Witness) -> None:
+    _WITNESSES.append(witness)
+
+
+def searchable(*finders: Finder) -> None:
+    _FINDERS.extend(finders)
+
+
+def line_references() -> list[LineReference]:
+    import_all("contributions")
+    return _REFERENCES
+
+
+def line_sections() -> list[LineSections]:
+    import_all("contributions")
+    return sorted(_SECTIONS, key=_SECTIONS.__getitem__)
+
+
+def witnesses() -> list[Witness]:
+    import_all("contributions")
+    return _WITNESSES
+
+
+def finders() -> list[Finder]:
+    import_all("contributions")
+    return sorted(_FINDERS, key=lambda finder: finder.order)

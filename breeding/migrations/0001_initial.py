@@ -194,6 +194,8 @@ class Migration(migrations.Migration):
                 ('design', core.models.fields.NameField(blank=True, help_text='Such as RCBD or alpha.', max_length=255)),
                 ('planted_on', models.DateField(blank=True, null=True)),
                 ('harvested_on', models.DateField(blank=True, null=True)),
+                ('latitude', models.FloatField(blank=True, help_text="Where the field lay, if not at the location's coordinates.", null=True, validators=[django.core.validators.MinValueValidator(-90), django.core.validators.MaxValueValidator(90)])),
+                ('longitude', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(-180), django.core.validators.MaxValueValidator(180)])),
                 ('status', models.CharField(choices=[('draft', 'Draft'), ('approved', 'Approved'), ('excluded', 'Excluded')], default='draft', help_text='Only approved trials are analysed.', max_length=10)),
                 ('notes', models.TextField(blank=True)),
                 ('location', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='trials', to='breeding.location')),

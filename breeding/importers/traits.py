@@ -1,114 +1,132 @@
-import math
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Q
-
-from breeding.models import Observation, Trait
-from breeding.models.traits import Collapse, Direction
+from breeding.categories import split_categories
+from breeding.derivation import Derivations
+from breeding.models import Trait
+from breeding.trait_files import fieldbook, ontology, plain
+from breeding.trait_files.definitions import Definition, read_details
+from breeding.trait_rules import faults_with_values, own_faults, range_warning
 from core.importing import Load, NumberOptions, importer
 from core.models.fields import NAME_LENGTH
-from core.tables.columns import MappedTable, read_mapped
-from core.tables.numbers import NotANumber, is_unnamed, marks_in_file, parse_number
-from core.tables.reader import Row
-from core.text import counted, fold, some
+from core.tables.glance import Glance
+from core.text import some
 
-ROLES = {
-    "name": ("name", "trait", "traitname", "variable"),
-    "description": ("description", "details"),
-    "unit": ("unit", "units"),
-    "minimum": ("minimum", "min"),
-    "maximum": ("maximum", "max"),
-    "direction": ("direction",),
-    "collapse": ("collapse",),
-}
-CHOICES = {
-    "direction": {
-        **dict.fromkeys(("higher", "high", "higherisbetter", "max", "increase"), Direction.HIGHER.value),
-        **dict.fromkeys(("lower", "low", "lowerisbetter", "min", "decrease"), Direction.LOWER.value),
-    },
-    "collapse": {value: value for value in Collapse.values}
-    | {"average": "mean", "minimum": "min", "maximum": "max", "latest": "last"},
-}
-LIMITS = ("minimum", "maximum")
+_FIELDS = [field for field in plain.ROLES if field != "name"]
 
 
-@importer("traits", NumberOptions)
+class _Pending(NamedTuple):
+    definition: Definition
+    trait: Trait
+    """As the file would leave it."""
+    changed: bool
+
+    def refuse(self, load: Load, field: str, cause: str) -> None:
+        load.problem(cause, self.definition.row, self.definition.headings.get(field))
+
+
+def _recognise(glance: Glance) -> float:
+    if ontology.is_dictionary(glance) or fieldbook.is_trait_file(glance):
+        return 1
+    if not glance.has(plain.ROLES["name"]) or glance.has(["value"]):
+        return 0
+    telling = ("unit", "minimum", "maximum", "categories", "formula", "direction", "collapse", "ontology_id")
+    signs = sum(glance.has(plain.ROLES[role]) for role in telling) + glance.has(("trait", "traitname"))
+    return 0.8 if signs > 1 else 0.3 if signs else 0
+
+
+@importer("traits", NumberOptions, recognise=_recognise)
 def load_traits(load: Load, options: NumberOptions) -> None:
-    """Traits, from a table with a name column and any of description, unit, minimum, maximum, direction, collapse."""
-    mapped = read_mapped(load.source, ROLES, ["name"], options.column)
-    load.notes.append(f"Read {mapped.describe()}.")
-    if unread := mapped.other_headings():
-        load.warnings.append(f"Not read: {some(unread, 20)}. The columns of a trait are {', '.join(ROLES)}.")
-    stored = {trait.name.lower(): trait for trait in Trait.objects.filter(programme=load.programme)}
-    described = [role for role in ROLES if role not in ("name", *LIMITS)]
-    rows = load.read_body(mapped, "name", lambda row: any(mapped.cell(row.cells, role) for role in described)).rows
-    limits = (mapped.cell(row.cells, limit) for row in rows for limit in LIMITS)
-    marks = options.decimal_marks or marks_in_file(limits, mapped.table.separator)
+    """Traits, from a table, a Field Book .trt file or a Crop Ontology dictionary."""
+    definitions = _read(load, options)
+    stored = {trait.name.lower(): trait for trait in load.programme.traits.select_related("source")}
+    details = read_details(load, definitions, options, lambda name: stored.get(name.lower(), Trait()).kind)
     first_seen: dict[str, tuple[int, dict[str, Any]]] = {}
     pending = []
-    for row in rows:
-        name, details = mapped.cell(row.cells, "name"), _details(load, mapped, row, marks)
-        first_row, first_details = first_seen.setdefault(name.lower(), (row.number, details))
+    for definition, given in zip(definitions, details, strict=True):
+        row, name, heading = definition.row, definition.name, definition.headings["name"]
+        first_row, first_given = first_seen.setdefault(name.lower(), (row, given))
         if not 0 < len(name) <= NAME_LENGTH:
-            load.problem(f"a name needs 1 to {NAME_LENGTH} characters", row.number, mapped.heading("name"))
-        elif first_details != details:
-            for here, there in ((row.number, first_row), (first_row, row.number)):
-                load.problem(f"{name} is described differently in row {there}", here, mapped.heading("name"))
-        elif first_row == row.number:
-            trait = stored.get(name.lower()) or Trait(programme=load.programme, name=name, source=load.record)
-            pending.append((row.number, trait, _apply(load, mapped, row.number, trait, details, options.overwrite)))
+            load.problem(f"a name needs 1 to {NAME_LENGTH} characters", row, heading)
+        elif first_given != given:
+            for here, there in ((row, first_row), (first_row, row)):
+                load.problem(f"{name} is described differently in row {there}", here, heading)
+        elif first_row == row:
+            pending.append(_apply(load, definition, stored.get(name.lower()), given, options.overwrite))
+    pending = _with_sound_formulas(load, stored, pending)
     load.settle()
-    bad_rows = load.bad_rows
-    for number, trait, changed in pending:
-        if number not in bad_rows:
-            (load.added if trait.pk is None else load.changed if changed else load.unchanged)["traits"] += 1
-            trait.source = load.record if changed else trait.source
+    for _, trait, changed in pending:
+        (load.added if trait.pk is None else load.changed if changed else load.unchanged)["traits"] += 1
+        if trait.pk is None or changed:
             trait.save()
-            _warn_of_values_outside(load, trait)
+        if warning := trait.name.lower() in stored and range_warning(trait):
+            load.warnings.append(warning)
+    _warn_of_shared_ids(load)
 
 
-def _warn_of_values_outside(load: Load, trait: Trait) -> None:
-    outside = Q(value__lt=-math.inf if trait.minimum is None else trait.minimum)
-    outside |= Q(value__gt=math.inf if trait.maximum is None else trait.maximum)
-    if count := Observation.objects.filter(outside, trait=trait).current().count():
-        load.warnings.append(f"{trait} has {counted(count, 'stored value')} outside its range. They are kept.")
+def _read(load: Load, options: NumberOptions) -> list[Definition]:
+    glance = Glance.at(load.source)
+    if fieldbook.is_json(glance):
+        return fieldbook.read_json(load, options)
+    if fieldbook.is_trait_file(glance):
+        return fieldbook.read_csv(load, options)
+    return (ontology.read_dictionary if ontology.is_dictionary(glance) else plain.read_plain)(load, options)
 
 
-def _details(load: Load, mapped: MappedTable, row: Row, marks: set[str]) -> dict[str, Any]:
-    details: dict[str, Any] = {}
-    for role in mapped.places:
-        text = mapped.cell(row.cells, role)
-        if role == "name" or is_unnamed(text):
-            continue
-        try:
-            details[role] = parse_number(text, marks) if role in LIMITS else text
-        except NotANumber as error:
-            load.problem(str(error), row.number, mapped.heading(role))
-        if role in CHOICES:
-            details[role] = CHOICES[role].get(fold(text))
-            if not details[role]:
-                allowed = ", ".join(dict.fromkeys(CHOICES[role].values()))
-                load.problem(f'"{text}" is not one of {allowed}', row.number, mapped.heading(role))
-        elif role == "unit" and len(text) > NAME_LENGTH:
-            load.problem(f"a unit may have {NAME_LENGTH} characters", row.number, mapped.heading(role))
-    return details
+def _apply(load: Load, definition: Definition, old: Trait | None, given: dict[str, Any], overwrite: bool) -> _Pending:
+    """An empty field is free to fill, and so are the defaults of a trait that a file of plots registered in passing."""
+    before = old or Trait(programme=load.programme, name=definition.name, source=load.record)
+    fields = {field: getattr(before, field) for field in ("id", "programme_id", "name", "source_id", *_FIELDS)}
+    trait = Trait(**fields | given)
+    if not old and "kind" not in given and trait.categories:
+        trait.kind = Trait.Kind.CATEGORICAL
+    trait.tidy_definition()
+    changes = [field for field in _FIELDS if getattr(trait, field) != getattr(before, field)]
+    pending = _Pending(definition, trait, bool(changes))
+
+    faults = own_faults(trait) or (faults_with_values(trait, old.kind) if old and changes else {})
+    undescribed = old is not None and old.source is not None and old.source.kind == "trials"
+    for field in changes if old and not overwrite else ():
+        value = getattr(before, field)
+        is_default = value == getattr(Trait(), field) or (field == "categories" and _only_extends(before, trait))
+        if value not in (None, "") and not (undescribed and is_default):
+            shown = before.show(value) if isinstance(value, float) else value
+            faults.setdefault(field, f'the stored {field} of {trait} is "{shown}"; --overwrite would replace it')
+    for field, cause in faults.items():
+        pending.refuse(load, field, cause)
+    return pending
 
 
-def _apply(load: Load, mapped: MappedTable, row: int, trait: Trait, details: dict[str, Any], overwrite: bool) -> bool:
-    """Set the trait's fields, and say whether any changed.
+def _only_extends(before: Trait, after: Trait) -> bool:
+    return all(code in after.meanings() and not meaning for code, meaning in split_categories(before.categories))
 
-    An empty field is free to fill, and so are the defaults of a trait that a file of plots registered in passing.
-    """
-    undescribed = trait.pk is None or (trait.source is not None and trait.source.kind == "trials")
-    changes = {field: value for field, value in details.items() if getattr(trait, field) != value}
-    for field, value in changes.items():
-        before = getattr(trait, field)
-        free = before in (None, "") or (undescribed and before == getattr(Trait(), field))
-        if not free and not overwrite:
-            cause = f'the stored {field} of {trait} is "{before}"; --overwrite would replace it'
-            load.problem(cause, row, mapped.heading(field))
-        setattr(trait, field, value)
-    if trait.minimum is not None and trait.maximum is not None and trait.minimum > trait.maximum:
-        cause = f"the minimum ({trait.minimum:g}) is above the maximum ({trait.maximum:g})"
-        load.problem(cause, row, mapped.heading("minimum" if "minimum" in details else "maximum"))
-    return bool(changes)
+
+def _with_sound_formulas(load: Load, stored: dict[str, Trait], pending: list[_Pending]) -> list[_Pending]:
+    """The good rows. A skipped row's trait is not there for others to use, so checks go on until no more rows fail."""
+    while True:
+        _check_formulas(load, stored, pending)
+        bad_rows = load.bad_rows
+        good = [one for one in pending if one.definition.row not in bad_rows]
+        if len(good) == len(pending) or not load.skip_bad_rows:
+            return good
+        pending = good
+
+
+def _check_formulas(load: Load, stored: dict[str, Trait], pending: list[_Pending]) -> None:
+    derivations = Derivations([*stored.values(), *(one.trait for one in pending)])
+    in_file = {one.trait.name for one in pending}
+    for one in pending:
+        old = stored.get(one.trait.name.lower())
+        if fault := derivations.fault(one.trait):
+            one.refuse(load, "formula", fault)
+        elif old and old.kind != one.trait.kind:
+            users = [user for user in derivations.users_of(old.name) if user.name not in in_file]
+            for fault in filter(None, map(derivations.fault, users)):
+                one.refuse(load, "kind", fault)
+
+
+def _warn_of_shared_ids(load: Load) -> None:
+    names: dict[str, list[str]] = {}
+    for ontology_id, name in load.programme.traits.exclude(ontology_id="").values_list("ontology_id", "name"):
+        names.setdefault(ontology_id, []).append(name)
+    if shared := [f"{ontology_id} ({some(both)})" for ontology_id, both in names.items() if len(both) > 1]:
+        load.warnings.append(f"Several traits have the same ontology id: {some(shared)}.")

@@ -1,12 +1,19 @@
 from datetime import date, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db import models
+from django.core.exceptions import ValidationError
+from django.db import models, transaction
 from django.db.models.functions import Lower
 
+from breeding.categories import as_number, codes_named, join_categories, ranked, split_categories
+from breeding.derivation import Derivations
+from breeding.formulas import renamed
+from breeding.trait_rules import faults_with_values, own_faults
+from core.errors import Refusal
 from core.models import Imported, Programme
 from core.models.fields import NameField, one_of
 from core.models.history import keeps_history
+from core.text import some
 
 EPOCH = date(1970, 1, 1)
 """A date trait's values are days since this."""
@@ -25,6 +32,9 @@ class TraitKind(models.TextChoices):
     CATEGORICAL = "categorical"
     DATE = "date"
     TEXT = "text"
+
+
+KINDS_WITH_NUMBERS = (TraitKind.NUMERIC, TraitKind.ORDINAL, TraitKind.DATE)
 
 
 class Direction(models.TextChoices):
@@ -83,36 +93,119 @@ class Trait(Imported):
     def __str__(self) -> str:
         return self.name
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        """A new name is written into the formulas that used the old one."""
+        with transaction.atomic():
+            earlier = Trait.objects.filter(pk=self.pk).values_list("name", flat=True).first() if self.pk else None
+            super().save(*args, **kwargs)
+            if earlier and earlier != self.name:
+                for user in self.derivations().users_of(earlier):
+                    Trait.objects.filter(pk=user.pk).update(formula=renamed(user.formula, earlier, self.name))
+
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        if users := self.derivations().users_of(self.name):
+            raise Refusal(f"{self} cannot be deleted, since it is in the formula of {some(users)}.")
+        return super().delete(*args, **kwargs)
+
+    def clean(self) -> None:
+        super().clean()
+        if not (self.programme_id and self.name):
+            return
+        self.tidy_definition()
+        stored = Trait.objects.filter(pk=self.pk).first()
+        faults = own_faults(self) or (faults_with_values(self, stored.kind) if stored else {})
+        derivations = self.derivations()
+        if stored:  # until it is saved, other formulas know it by its old name
+            derivations.by_name.setdefault(stored.name.lower(), self)
+        if fault := derivations.fault(self):
+            faults.setdefault("formula", fault)
+        elif stored and stored.kind != self.kind:
+            for fault in filter(None, map(derivations.fault, derivations.users_of(stored.name))):
+                faults.setdefault("kind", fault)
+        if faults:
+            raise ValidationError({field: f"Not possible: {cause}." for field, cause in faults.items()})
+
+    @classmethod
+    def fault_after_undo(cls, programme: Programme) -> str:
+        traits = list(programme.traits.all())
+        derivations = Derivations(traits)
+        for trait in traits:
+            faults = own_faults(trait) or faults_with_values(trait, trait.kind)
+            if fault := derivations.fault(trait) or next(iter(faults.values()), ""):
+                return fault
+        return ""
+
+    def derivations(self) -> Derivations:
+        """The programme's traits, with this one as it is here."""
+        return Derivations([*Trait.objects.filter(programme=self.programme_id).exclude(pk=self.pk), self])
+
+    def tidy_definition(self) -> None:
+        categories = split_categories(self.categories)
+        self.categories = join_categories(ranked(categories) if self.kind == TraitKind.ORDINAL else categories)
+        self.formula = " ".join(self.formula.split()).removeprefix("=").strip()
+
     @property
     def lower_is_better(self) -> bool:
         return self.direction == Direction.LOWER
 
+    @property
+    def has_numbers(self) -> bool:
+        return self.kind in KINDS_WITH_NUMBERS
+
+    @property
+    def is_date(self) -> bool:
+        return self.kind == TraitKind.DATE
+
+    @property
+    def allows_between(self) -> bool:
+        """On a scale with both ends given, the categories only name some of its points."""
+        return self.kind == TraitKind.ORDINAL and self.minimum is not None and self.maximum is not None
+
+    def analysis_fault(self) -> str:
+        """Why the trait cannot be analysed, or nothing if it can."""
+        cause = f"{self} is a {self.kind} trait, and only numeric, ordinal and date traits can be analysed."
+        return "" if self.has_numbers else cause
+
     def meanings(self) -> dict[str, str]:
         """The meaning of each category's code."""
-        parts = (category.partition("=") for category in self.categories.split("|") if category.strip())
-        return {code.strip(): meaning.strip() for code, _, meaning in parts}
+        return dict(split_categories(self.categories))
 
     def read(self, text: str) -> Reading:
         """The category that a cell names, by its code or its meaning. Raises ValueError, with the cause, if none."""
-        meanings = self.meanings()
-        for code, meaning in meanings.items():
-            if text.casefold() in (code.casefold(), meaning.casefold()):
-                return Reading(float(code)) if self.kind == TraitKind.ORDINAL else Reading(None, code)
-        if meanings:
-            raise ValueError(f'"{text}" is not a category of {self.name}: {", ".join(meanings)}')
+        categories, is_ordinal = split_categories(self.categories), self.kind == TraitKind.ORDINAL
+        if len(codes := codes_named(text, categories)) > 1:
+            raise ValueError(f'"{text}" could be category {" or ".join(codes)} of {self.name}')
+        if codes:
+            return Reading(as_number(codes[0])) if is_ordinal else Reading(None, codes[0])
+        if is_ordinal and (self.allows_between or not categories) and as_number(text) is not None:
+            return Reading(as_number(text))
+        if categories:
+            raise ValueError(f'"{text}" is not a category of {self.name}: {some(dict(categories), 15)}')
+        if is_ordinal:
+            raise ValueError(f'"{text}" is not a number')
         return Reading(None, text)
 
     def show(self, value: float | None, text: str = "") -> str:
         """An observation as a file would give it."""
         if value is None:
             return text
-        return str(EPOCH + timedelta(round(value))) if self.kind == TraitKind.DATE else f"{value:.15g}"
+        if self.is_date and (date.min - EPOCH).days <= value <= (date.max - EPOCH).days:
+            return str(EPOCH + timedelta(round(value)))
+        return f"{value:.15g}"
+
+    def describe(self, value: float | None, text: str = "") -> str:
+        """As `show`, with the meaning of a category."""
+        written, categories = self.show(value, text), split_categories(self.categories)
+        meaning = next((dict(categories)[code] for code in codes_named(written, categories)), "")
+        return f"{written} ({meaning})" if meaning else written
 
     def range_fault(self, value: float) -> str:
         """Why a value is not valid for this trait, or nothing if it is."""
-        unit = f" {self.unit}" if self.unit else ""
+        unit = f" {self.unit}" if self.unit and not self.is_date else ""
         if self.minimum is not None and value < self.minimum:
-            return f"{value:g} is below the minimum of {self.minimum:g}{unit} for {self.name}"
+            return f"{self.show(value)} is below the minimum of {self.show(self.minimum)}{unit} for {self.name}"
         if self.maximum is not None and value > self.maximum:
-            return f"{value:g} is above the maximum of {self.maximum:g}{unit} for {self.name}"
+            return f"{self.show(value)} is above the maximum of {self.show(self.maximum)}{unit} for {self.name}"
+        if self.categories and not self.allows_between and value not in map(as_number, self.meanings()):
+            return f"{self.show(value)} is not a category of {self.name}: {some(self.meanings(), 15)}"
         return ""

@@ -34,5 +34,5 @@ class BadFile(Refusal):
         self.problems = sorted(problems, key=lambda problem: problem.row or 0)
         lines = [problem.describe(file_name) for problem in self.problems[:PROBLEMS_SHOWN]]
         if len(problems) > PROBLEMS_SHOWN:
-            lines.append(f"{file_name}: and {len(problems) - PROBLEMS_SHOWN:,} more problems")
+            lines.append(f"{file_name}: and {len(problems) - PROBLEMS_SHOWN:,} more problems; --dry-run lists them all")
         super().__init__("\n".join([*lines, advice]).rstrip())

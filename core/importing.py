@@ -1,9 +1,9 @@
 """What all importers share: one transaction, the stored file, the list of problems and the dry run."""
 
 import hashlib
-import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,19 +11,21 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
+from core.access import Action
 from core.changes import acting, current_actor
 from core.database import lock_until_commit, plan_for_bulk
 from core.errors import BadFile, Problem, Refusal
+from core.mappings import remember, remembered_for, with_remembered
 from core.models import Import, Programme, User
-from core.options import as_json, option
-from core.progress import Reporter
+from core.options import as_json, option, split_choice
+from core.progress import Advance, Reporter
 from core.tables.body import Body, read_body
 from core.tables.columns import MappedTable, Roles, UnclearColumns, read_mapped
 from core.tables.dates import ORDERS
 from core.tables.glance import Glance
 from core.tables.reader import Row
 from core.tables.source import WESTERN, Source
-from core.text import some, tidy
+from core.text import some
 
 _LEFT_OUT = "left out"
 
@@ -38,6 +40,7 @@ class LoadOptions:
     match_loosely: bool = option(
         False, "Take a name that differs from a line's only in case, spacing or punctuation for a synonym of it."
     )
+    afresh: bool = option(False, "Forget the column choices of the last file with these headings.")
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ class Load:
     source: Source
     record: Import
     options: LoadOptions = field(default_factory=LoadOptions)
-    reporter: Reporter = field(default_factory=Reporter)
+    advance: Advance = field(default=lambda done, total: None)
     added: Counter[str] = field(default_factory=Counter)
     changed: Counter[str] = field(default_factory=Counter)
     unchanged: Counter[str] = field(default_factory=Counter)
@@ -169,21 +172,44 @@ class Importer:
     load: Callable[[Load, Any], None]
     recognise: Callable[[Glance], float]
     """How likely a file is of this kind: 1 for a format's signature, 0.7 for telling columns, 0.3 if it could be."""
+    recorded: Collection[str]
+    """What a technician may add or change with such a file, in the words of its counts. The rest is a breeder's."""
 
 
 IMPORTERS: dict[str, Importer] = {}
 
 
 def importer(
-    kind: str, options: type[LoadOptions], recognise: Callable[[Glance], float] = lambda glance: 0
+    kind: str,
+    options: type[LoadOptions],
+    recognise: Callable[[Glance], float] = lambda glance: 0,
+    recorded: Collection[str] = (),
 ) -> Callable[[Callable[[Load, Any], None]], Any]:
     """Declare an importer in a module of an app's `importers` package. Its docstring is the command's help."""
 
     def register(function: Callable[[Load, Any], None]) -> Any:
-        IMPORTERS[kind] = Importer(kind, (function.__doc__ or "").partition("\n")[0], options, function, recognise)
+        summary = (function.__doc__ or "").partition("\n")[0]
+        IMPORTERS[kind] = Importer(kind, summary, options, function, recognise, recorded)
         return function
 
     return register
+
+
+def likely_kinds(programme: Programme, glance: Glance) -> list[str]:
+    """The kind of the last file with these headings, or else the likeliest kinds. Several, or none, call for asking."""
+    if mapping := remembered_for(programme, glance):
+        return [mapping.kind]
+    scores = {kind: declared.recognise(glance) for kind, declared in IMPORTERS.items()}
+    return [kind for kind, score in scores.items() if score == max(scores.values()) > 0]
+
+
+@contextmanager
+def importing_into(programme: Programme) -> Iterator[None]:
+    """A transaction in which no other import, undo or merge changes the programme's data."""
+    with transaction.atomic():
+        lock_until_commit(f"import into programme {programme.pk}")
+        plan_for_bulk()
+        yield
 
 
 def load_files(
@@ -198,54 +224,65 @@ def load_files(
 ) -> list[Load]:
     """Load all the files or none. A dry run does the same work and rolls it back, so its report is exact."""
     loads = []
-    with transaction.atomic():
-        # Importers compare a file with what is stored, which must not change under them.
-        lock_until_commit(f"import into programme {programme.pk}")
-        plan_for_bulk()
+    with importing_into(programme):
         for path in paths:
-            with (reporter or Reporter()).step(f"Reading {path.name}"):
-                loads.append(_load_file(programme, IMPORTERS[kind], source_of(path, options), options, user))
+            loads.append(begin_load(programme, kind, path, options, user))
+            with (reporter or Reporter()).step(f"Loading {path.name}") as loads[-1].advance:
+                carry_out(loads[-1])
         transaction.set_rollback(dry_run)
     return loads
 
 
-@transaction.atomic
-def _load_file(programme: Programme, kind: Importer, source: Source, options: LoadOptions, user: User | None) -> Load:
-    with source.open(), source.path.open("rb") as file:  # the first explains a file that cannot be read
+def begin_load(programme: Programme, kind: str, path: Path, options: LoadOptions, user: User | None) -> Load:
+    source = Source(path, options.encoding, options.sheet, getattr(options, "decimal", None) == "comma")
+    with source.open(), path.open("rb") as file:  # the first explains a file that cannot be read
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    identity = {"programme": programme, "kind": kind.kind, "sha256": digest, "options": as_json(options)}
-    record = Import(file_name=source.name, size=source.path.stat().st_size, created_by=user, **identity)
-    record.actor = user.username if user else current_actor()
-    load = Load(source, record, options)
-    earlier = Import.objects.filter(skipped=[], **identity).exclude(counts__has_key=_LEFT_OUT).first()
-    if earlier and not getattr(options, "overwrite", False):
+    notes = []
+    is_table = isinstance(options, TableOptions)
+    if is_table and not options.afresh and (mapping := remembered_for(programme, Glance.at(source), kind)):
+        options, flags = with_remembered(options, mapping)
+        notes = [f"As remembered from {mapping.source}: {' '.join(flags)}. --afresh would forget that."] * bool(flags)
+    record = Import(programme=programme, kind=kind, file_name=source.name, size=path.stat().st_size, sha256=digest)
+    record.options, record.created_by, record.actor = as_json(options), user, str(user or current_actor())
+    return Load(source, record, options, notes=notes)
+
+
+@transaction.atomic
+def carry_out(load: Load) -> None:
+    """Store a file, within `importing_into`. After a refusal, `load` still holds what was found up to then."""
+    record, kind = load.record, IMPORTERS[load.record.kind]
+    if not getattr(load.options, "overwrite", False) and (earlier := _loaded_whole(record)):
         load.notes.append(f"This file is already loaded, as {earlier}.")
-        return load
+        return
     record.save()
     with acting(source=record.pk):
-        kind.load(load, options)
+        kind.load(load, load.options)
     load.settle()
     if load.problems and not load.changes_anything and not load.unchanged.total():
-        raise BadFile(source.name, load.problems, "No row could be loaded, so nothing was stored.")
-    if load.changes_anything:
-        record.counts, record.warnings, record.skipped = load.counts(), load.warnings, load.skipped()
-        record.save()
-        with source.path.open("rb") as file:
-            record.keep(file)
-    else:
+        raise BadFile(load.source.name, load.problems, "No row could be loaded, so nothing was stored.")
+    _refuse_beyond_role(load, kind)
+    if not load.changes_anything:
         transaction.set_rollback(True)
-    return load
+        return
+    record.counts, record.warnings, record.skipped = load.counts(), load.warnings, load.skipped()
+    record.save()
+    with load.source.path.open("rb") as file:
+        record.keep(file)
+    if load.mapped:
+        remember(record, load.mapped.table.header, load.options)
 
 
-def source_of(path: Path, options: LoadOptions) -> Source:
-    return Source(path, options.encoding, options.sheet, getattr(options, "decimal", None) == "comma")
+def _loaded_whole(record: Import) -> Import | None:
+    """An earlier import of the same file, unless an undo since then may have taken away rows that it repeated."""
+    imports = Import.objects.filter(programme=record.programme)
+    same = imports.filter(kind=record.kind, sha256=record.sha256, options=record.options, skipped=[])
+    earlier = same.exclude(counts__has_key=_LEFT_OUT).first()
+    return None if earlier is None or imports.filter(undone_at__gt=earlier.created_at).exists() else earlier
 
 
-def split_choice(choice: str) -> tuple[str, str]:
-    """The two sides of `LEFT=RIGHT`. An equals sign that is part of the left side is written `\\=`."""
-    left, *right = re.split(r"(?<!\\)=", choice, maxsplit=1)
-    return tidy(left.replace("\\=", "=")), tidy("".join(right))
-
-
-def join_choice(left: str, right: str) -> str:
-    return "=".join((left.replace("=", "\\="), right))
+def _refuse_beyond_role(load: Load, kind: Importer) -> None:
+    user = load.record.created_by
+    if user is None or Programme.objects.restrict(user, Action.BREED).filter(pk=load.programme.pk).exists():
+        return
+    if beyond := sorted((load.added + load.changed).keys() - set(kind.recorded)):
+        raise load.source.refuse(f"it would add or change {', '.join(beyond)}, so a breeder or manager must load it")

@@ -1,11 +1,12 @@
 """Finding what a user named on the command line, or saying what there is instead."""
 
+from pathlib import Path
 from typing import TypeVar
 
 from django.db.models import Model, QuerySet
 
 from core.errors import Refusal
-from core.models import Programme
+from core.models import Import, Programme
 from core.text import some, tidy
 
 FIRST_PROGRAMME = "Main"
@@ -45,3 +46,17 @@ def programme_to_load_into(name: str | None, create_missing: bool) -> Programme:
     if name and create_missing and not Programme.objects.filter(name__iexact=tidy(name)).exists():
         return Programme.objects.create(name=tidy(name))
     return default_programme(name)
+
+
+def find_import(text: str, programme_name: str | None) -> Import:
+    """An import by its number, or by the name of its file if just one such import stands."""
+    imports = Import.objects.filter(programme=default_programme(programme_name)) if programme_name else Import.objects
+    if text.isascii() and text.isdigit() and len(text) < 19:
+        found = list(imports.filter(pk=int(text)))
+    else:
+        found = list(imports.filter(file_name=Path(text).name, undone_at=None))
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise Refusal(f"Say which you mean, by its number: {some(found, 20)}.")
+    raise Refusal(f'There is no import "{text}". `winnow export imports` lists them.')

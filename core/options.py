@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import re
 import types
 import typing
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 from django.db.models import Model
 
 from core.errors import Refusal
+from core.text import tidy
 
 Options = TypeVar("Options")
 
@@ -91,3 +93,13 @@ def as_json(options: Any) -> dict[str, Any]:
         return value.name if isinstance(value, Path) else list(value) if isinstance(value, tuple) else value
 
     return {field.name: plain(getattr(options, field.name)) for field in dataclasses.fields(options)}
+
+
+def split_choice(choice: str) -> tuple[str, str]:
+    """The two sides of `LEFT=RIGHT`. An equals sign that is part of the left side is written `\\=`."""
+    left, *right = re.split(r"(?<!\\)=", choice, maxsplit=1)
+    return tidy(left.replace("\\=", "=")), tidy("".join(right))
+
+
+def join_choice(left: str, right: str) -> str:
+    return "=".join((left.replace("=", "\\="), right))

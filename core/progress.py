@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
@@ -44,12 +45,13 @@ class JobReporter(Reporter):
     SECONDS_BETWEEN_WRITES = 0.5
 
     def __init__(self, job: Job, echo: Reporter) -> None:
-        self._row = Job.objects.filter(pk=job.pk)
+        self._job_id = job.pk
+        self._depth = len(connection.atomic_blocks)
         self._echo = echo
 
     @contextmanager
     def step(self, title: str) -> Iterator[Advance]:
-        self._row.update(step=title, progress=0)
+        self._write(title, 0)
         written_at = time.monotonic()
         with self._echo.step(title) as echo:
 
@@ -57,7 +59,15 @@ class JobReporter(Reporter):
                 nonlocal written_at
                 echo(done, total)
                 if time.monotonic() - written_at > self.SECONDS_BETWEEN_WRITES:
-                    self._row.update(progress=min(1, done / max(total, 1)))
+                    self._write(title, min(1, done / max(total, 1)))
                     written_at = time.monotonic()
 
             yield advance
+
+    def _write(self, step: str, progress: float) -> None:
+        if len(connection.atomic_blocks) == self._depth:
+            Job.objects.filter(pk=self._job_id).update(step=step, progress=progress)
+            return
+        # Within the job's own transaction, nobody would see the row change until the work was over.
+        with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as aside, aside.cursor() as cursor:
+            cursor.execute("UPDATE core_job SET step = %s, progress = %s WHERE id = %s", [step, progress, self._job_id])

@@ -1,10 +1,12 @@
 """Panels of markers, the samples typed on them, and their calls."""
 
+from typing import Any
+
 from django.db import models
 
 from breeding.models import Germplasm
 from core.access import Scoped
-from core.models import Imported, Programme
+from core.models import Change, Import, Imported, Programme
 from core.models.fields import NameField, never_updated, one_of
 from core.models.history import keeps_history
 
@@ -79,12 +81,32 @@ class Marker(Imported):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def later_imports(cls, record: Import) -> "models.QuerySet[Import]":
+        """Later batches were aligned to the alleles and places that this one filled in."""
+        if "markers" not in record.counts.get("changed", {}):
+            return Import.objects.none()
+        completed = Change.objects.filter(source=record, model=cls._meta.label_lower).values("row_id")[:1]
+        panel = cls.objects.filter(pk__in=completed).values("panel")
+        return Import.objects.filter(pk__in=Sample.objects.filter(panel__in=panel).values("source"), pk__gt=record.pk)
+
+    @classmethod
+    def removable(cls, rows: "models.QuerySet[Any]") -> "models.QuerySet[Any]":
+        """Calls are packed by place, so only markers at a panel's end can go, beyond every sample's calls."""
+        free = models.Q(pk__in=[])
+        for panel in Panel.objects.filter(pk__in=rows.values("panel")):
+            called = panel.samples.aggregate(end=models.Max("markers", default=0))["end"]
+            last = panel.markers.exclude(pk__in=rows).aggregate(last=models.Max("index", default=-1))["last"]
+            free |= models.Q(panel=panel, index__gte=max(called, last + 1))
+        return rows.filter(free)
+
 
 @keeps_history()
 class Sample(Imported):
     """One genotyping of a line, which may have several."""
 
     programme_path = "panel__programme"
+    reset_on_undo = {"excluded": True}
 
     panel = models.ForeignKey(Panel, models.PROTECT, related_name="samples")
     germplasm = models.ForeignKey(Germplasm, models.PROTECT, related_name="samples", verbose_name="line")
@@ -99,15 +121,22 @@ class Sample(Imported):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def removable(cls, rows: "models.QuerySet[Any]") -> "models.QuerySet[Any]":
+        """A run names its samples instead of copying their calls, and must stay reproducible."""
+        return rows.exclude(source__in=Import.objects.filter(runs__isnull=False))
+
 
 class Encoding(models.TextChoices):
     TWO_BIT = "two-bit", "Diploid calls, two bits each"
 
 
-class CallSet(Scoped):
+@keeps_history()
+class CallSet(Imported):
     """The calls of a panel's samples: those observed, or a set derived from them by filtering or imputation."""
 
     programme_path = "panel__programme"
+    outlives_import = True
 
     panel = models.ForeignKey(Panel, models.PROTECT, related_name="call_sets")
     name = NameField(default="observed")
@@ -132,7 +161,7 @@ class CallBlock(Scoped):
     programme_path = "call_set__panel__programme"
 
     call_set = models.ForeignKey(CallSet, models.PROTECT, related_name="blocks", db_index=False)
-    sample = models.ForeignKey(Sample, models.PROTECT, related_name="blocks")
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="blocks")
     block = models.PositiveIntegerField()
     data = models.BinaryField()
 

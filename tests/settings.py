@@ -7,6 +7,7 @@ for name in [name for name in os.environ if name in ("DATABASE_URL", "REDIS_URL"
     if name not in ("WINNOW_REFERENCE", "WINNOW_PROGRAMS"):
         del os.environ[name]
 os.environ["WINNOW_HOME"] = tempfile.mkdtemp(prefix="winnow-test-")
+os.environ |= {"WINNOW_SILO_URL": "", "WINNOW_POWER_URL": ""}  # no test may reach the real services
 
 from winnow.settings import *  # noqa: E402, F403
 

@@ -7,13 +7,13 @@ from django.http import HttpRequest
 from django.urls import reverse_lazy
 
 
-def _page(title: str, icon: str, label: str) -> dict[str, Any]:
+def _page(title: str, icon: str, label: str, view: str = "changelist") -> dict[str, Any]:
     def may_see(request: HttpRequest) -> bool:
         from django.contrib import admin  # settings import this module, before any app is loaded
 
         return admin.site.get_model_admin(apps.get_model(label)).has_view_permission(request)
 
-    link = reverse_lazy(f"admin:{label.replace('.', '_')}_changelist")
+    link = reverse_lazy(f"admin:{label.replace('.', '_')}_{view}")
     return {"title": title, "icon": icon, "link": link, "permission": may_see}
 
 
@@ -25,6 +25,7 @@ SIDEBAR = [
     _group(
         "",
         {"title": "Overview", "icon": "home", "link": reverse_lazy("admin:index")},
+        _page("Upload a file", "upload_file", "core.upload", "start"),
         _page("Selection lists", "format_list_numbered", "analysis.selectionlist"),
         _page("Models", "model_training", "analysis.modeldefinition"),
         _page("Runs", "functions", "analysis.run"),
@@ -49,7 +50,8 @@ SIDEBAR = [
     ),
     _group(
         "Programme",
-        _page("Imports", "upload_file", "core.import"),
+        _page("Imports", "inventory_2", "core.import"),
+        _page("Change log", "history", "core.change"),
         _page("Programmes", "domain", "core.programme"),
         _page("Members", "group", "core.membership"),
         _page("Accounts", "manage_accounts", "core.user"),

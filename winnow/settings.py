@@ -76,6 +76,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "core.changes.label_requests",
 ]
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # a preview's form has fields for each column and each unknown name
 ROOT_URLCONF = "winnow.urls"
 TEMPLATES = [
     {

@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
@@ -15,10 +15,11 @@ from analysis.models import Run
 from analysis.reports.provenance import provenance
 from core import options
 from core.access import Action
-from core.api import csv_response
 from core.errors import Refusal
 from core.models import Job
 from core.sections import Link, Section
+from core.text import some
+from core.ui.downloads import FORMATS, format_asked, table_response
 from core.ui.option_forms import options_form
 from core.ui.pages import Page
 from core.ui.scoped import RecordAdmin, programmes, signed_in
@@ -86,18 +87,26 @@ class RunAdmin(RecordAdmin):
         context = {**self.admin_site.each_context(request), "opts": self.opts, "title": analysis.label}
         return TemplateResponse(request, "analysis/start_run.html", context | {"form": form, "page": page})
 
-    def export(self, request: HttpRequest, run: Run) -> HttpResponse:
-        tables = analyses()[run.method].tables if run.is_finished and run.method in analyses() else ()
-        for table in tables:
-            if table.name == request.GET.get("table"):
-                return csv_response(f"run-{run.pk}-{table.name}", table.columns, table.rows(run))
-        raise Http404
+    def export(self, request: HttpRequest, run: Run) -> HttpResponseBase:
+        if not run.is_finished or run.method not in analyses():
+            raise Http404
+        try:
+            table = analyses()[run.method].table(request.GET.get("table", ""))
+        except Refusal as refusal:
+            raise Http404 from refusal
+        return table_response(f"run-{run.pk}-{table.name}.{format_asked(request)}", table.columns, table.rows(run))
 
     def page(self, request: HttpRequest, row: Run) -> Page:
         sections = [Section(warnings=[row.error] if row.error else row.notes)]
+        if undone := row.all_imports().filter(undone_at__isnull=False):
+            sections.insert(0, Section(warnings=[f"This run rests on data that have been undone: {some(undone)}."]))
         if row.is_finished and (analysis := analyses().get(row.method)):
             url = self.row_url("export", row)
-            links = [Link(f"{table.name}.csv", f"{url}?table={table.name}") for table in analysis.tables]
+            links = [
+                Link(f"{table.name}.{end}", f"{url}?table={table.name}&format={end}")
+                for table in analysis.tables
+                for end in FORMATS
+            ]
             sections += [*analysis.report(row, request.GET.dict()), Section("Tables", links=links)]
         job = Job.objects.filter(pk__in=row.requests.values("job")).first()
         working = job if job and job.is_open and not row.is_finished else None

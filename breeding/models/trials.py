@@ -3,6 +3,7 @@
 import math
 
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from breeding.models.environments import Location
@@ -46,6 +47,13 @@ class Trial(Imported):
     design = NameField(blank=True, help_text="Such as RCBD or alpha.")
     planted_on = models.DateField(null=True, blank=True)
     harvested_on = models.DateField(null=True, blank=True)
+    latitude = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(-90), MaxValueValidator(90)],
+        help_text="Where the field lay, if not at the location's coordinates.",
+    )
+    longitude = models.FloatField(null=True, blank=True, validators=[MinValueValidator(-180), MaxValueValidator(180)])
     status = models.CharField(
         max_length=10, choices=TrialStatus, default=TrialStatus.DRAFT, help_text="Only approved trials are analysed."
     )

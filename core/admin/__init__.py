@@ -1,3 +1,3 @@
-from core.admin import imports, jobs, programmes
+from core.discovery import import_modules_of
 
-__all__ = ["imports", "jobs", "programmes"]
+import_modules_of(__name__)

@@ -8,7 +8,6 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 from django.urls import URLPattern
 from unfold import forms as unfold_forms
 from unfold.admin import ModelAdmin
@@ -26,8 +25,7 @@ def _show_once(model_admin: ScopedAdmin, request: HttpRequest, title: str, label
     """A secret goes into this one response. A message would carry it through a cookie or the session."""
     text = "Copy it now. Winnow keeps only a hash, so it cannot be shown again."
     section = Section(title, text, facts=[(label, secret)], links=[Link.to_list("Done", model_admin.model)])
-    context = {**model_admin.admin_site.each_context(request), "opts": model_admin.opts, "page": Page([section])}
-    return TemplateResponse(request, "core/record.html", context)
+    return model_admin.show(request, Page([section]))
 
 
 @admin.register(Programme)
@@ -102,7 +100,6 @@ class ApiTokenAdmin(ScopedAdmin):
 
     def revoke(self, request: HttpRequest, token: ApiToken) -> HttpResponse:
         token.revoke()
-        self.log_change(request, token, "Revoked.")
         messages.success(request, f"The token {token} is revoked.")
         return redirect(Link.to(token).url)
 

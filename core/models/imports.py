@@ -1,6 +1,6 @@
 """The record of each loaded file, with the file itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import IO, Any, ClassVar
 
 from django.db import models
@@ -71,6 +71,8 @@ class Imported(Scoped):
 
     outlives_import: ClassVar[bool] = False
     """Set for a name that other data share, such as a line. Undoing its import keeps it while anything uses it."""
+    reset_on_undo: ClassVar[Mapping[str, Any]] = {}
+    """The fields to set in a row that an undo has to keep, so that nothing which the file said of it counts."""
 
     source = models.ForeignKey(
         Import, models.PROTECT, null=True, editable=False, related_name="+", verbose_name="loaded from"
@@ -80,14 +82,14 @@ class Imported(Scoped):
         abstract = True
 
     @classmethod
-    def before_undo(cls, record: Import) -> list[str]:
-        """Deal with rows that an undo cannot simply delete, and say what was done."""
-        return []
+    def later_imports(cls, record: Import) -> "models.QuerySet[Import]":
+        """The imports that rest on this one's rows in a way that no foreign key shows."""
+        return Import.objects.none()
 
     @classmethod
-    def added_by(cls, record: Import) -> "models.QuerySet[Any]":
-        """The rows that are an undo's to remove."""
-        return cls._base_manager.filter(source=record)
+    def removable(cls, rows: "models.QuerySet[Any]") -> "models.QuerySet[Any]":
+        """Those of an undone import's rows that nothing needs, as far as no foreign key shows."""
+        return rows
 
     @classmethod
     def fault_after_undo(cls, programme: Programme) -> str:

@@ -1,5 +1,6 @@
 """Matching a table's headings to the roles that an importer needs."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -119,12 +120,13 @@ def _usual_column(
 
 
 def places_of(headings: Sequence[str], typed: str) -> list[int]:
-    """Where a heading that the user typed stands: exactly if possible, or else ignoring case and punctuation."""
+    """Where a heading that the user typed stands: exactly, or ignoring case and punctuation. `#3` is the third."""
     for simplify in (tidy, fold):
         wanted = simplify(typed)
         if places := [place for place, name in enumerate(headings) if wanted and simplify(name) == wanted]:
             return places
-    return []
+    numbered = re.fullmatch("#([0-9]{1,6})", typed)
+    return [int(numbered[1]) - 1] if numbered and 0 < int(numbered[1]) <= len(headings) else []
 
 
 def find_column(table: Table, heading: str) -> int:
@@ -135,7 +137,7 @@ def find_column(table: Table, heading: str) -> int:
 
 def _only(table: Table, places: list[int]) -> int:
     if len(places) > 1:
-        cause = f"this heading stands in columns {some(place + 1 for place in places)}; rename all but one"
+        cause = f"this heading stands in columns {some(place + 1 for place in places)}; rename all but one, or name one as #{places[0] + 1}"
         raise table.source.refuse(cause, table.header_row, table.header[places[0]])
     return places[0]
 

@@ -4,12 +4,18 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.http import FileResponse, HttpResponseBadRequest, HttpResponseBase, StreamingHttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponseBadRequest, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from core.errors import Refusal
 from core.tables.writer import csv_lines, write_workbook
 from core.text import tidy
+
+FORMATS = {"csv": "CSV", "xlsx": "Excel"}
+
+
+def format_asked(request: HttpRequest) -> str:
+    return "xlsx" if request.GET.get("format") == "xlsx" else "csv"
 
 
 def table_response(file_name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> HttpResponseBase:

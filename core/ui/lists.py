@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from core.access import ScopedQuerySet
+from core.changes import acting
 from core.ui.scoped import ScopedAdmin
 
 
@@ -31,9 +32,8 @@ def setter(name: str, description: str, **values: Any) -> Callable[..., None]:
     def act(model_admin: ScopedAdmin, request: HttpRequest, chosen: "ScopedQuerySet[Any]") -> None:
         assert model_admin.change_action
         allowed: QuerySet = chosen.restrict(request.user, model_admin.change_action)
-        for row in allowed:
-            model_admin.log_change(request, row, f"{description}.")
-        model_admin.message_user(request, f"Changed: {allowed.update(**values):,}.")
+        with acting(reason=description):
+            model_admin.message_user(request, f"Changed: {allowed.update(**values):,}.")
 
     act.__name__ = name
     return act

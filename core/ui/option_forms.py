@@ -1,5 +1,6 @@
 """The form for an options dataclass."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,19 @@ from core.models import Programme
 from core.options import Option, describe
 
 
-def options_form(options_class: type, programme: Programme) -> type[forms.Form]:
+def options_form(options_class: type, programme: Programme, skip: Container[str] = ()) -> type[forms.Form]:
     """Options that name a file on the server's disk are for the command line alone."""
-    fields = {item.name: _field(item, programme) for item in describe(options_class) if item.kind is not Path}
+    offered = [item for item in describe(options_class) if item.kind is not Path and item.name not in skip]
+    fields = {item.name: _field(item, programme) for item in offered}
     return type(f"{options_class.__name__}Form", (forms.Form,), fields)
+
+
+class _LinesField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list | tuple) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
 def _field(item: Option, programme: Programme) -> forms.Field:
@@ -32,7 +42,11 @@ def _field(item: Option, programme: Programme) -> forms.Field:
             return forms.MultipleChoiceField(
                 choices=choices, widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget, **common
             )
-        return forms.ChoiceField(choices=choices, widget=widgets.UnfoldAdminSelectWidget, **common)
+        blank = [("", "")] if not item.default and not item.required else []
+        return forms.ChoiceField(choices=blank + choices, widget=widgets.UnfoldAdminSelectWidget, **common)
+    if item.many:
+        common["help_text"] = f"{item.help} One {item.metavar or 'value'} on each line."
+        return _LinesField(widget=widgets.UnfoldAdminTextareaWidget({"rows": 1}), **common)
     if item.kind is bool:
         return forms.BooleanField(widget=widgets.UnfoldBooleanWidget, **common)
     if item.kind in (int, float):

@@ -5,15 +5,21 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Field, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
 
 from core.access import Action, Scoped
 from core.models import Programme, User
+from core.sections import Link
+from core.ui.downloads import FORMATS, table_response
+from core.ui.history import history_page
+from core.ui.list_exports import list_table
 from core.ui.pages import Page
 
 OwnChoices = admin.RelatedOnlyFieldListFilter
@@ -51,6 +57,7 @@ class ScopedAdmin(ModelAdmin):
 
     form = ScopedForm
     change_form_outer_before_template = "core/page.html"
+    change_list_template = "core/list.html"
     list_per_page = 50
 
     def page(self, request: HttpRequest, row: Any) -> Page:
@@ -119,6 +126,35 @@ class ScopedAdmin(ModelAdmin):
         if row := context["original"]:
             context["page"] = self.page(request, row)
         return super().render_change_form(request, context, *args, **kwargs)
+
+    def show(self, request: HttpRequest, page: Page) -> HttpResponse:
+        context = {**self.admin_site.each_context(request), "opts": self.opts, "page": page}
+        return TemplateResponse(request, "core/record.html", context)
+
+    def get_urls(self) -> list[URLPattern]:
+        view, prefix = self.admin_site.admin_view(self.export_list), f"{self.opts.app_label}_{self.opts.model_name}"
+        tables = [path(f"table.{end}", view, {"suffix": end}, name=f"{prefix}_{end}") for end in FORMATS]
+        return [*tables, *super().get_urls()]
+
+    def list_tools(self, request: HttpRequest) -> list[Link]:
+        """The buttons at the head of the list page."""
+        return [Link(label, f"table.{end}?{request.GET.urlencode()}") for end, label in FORMATS.items()]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"list_tools": self.list_tools(request), **(extra_context or {})})
+
+    def export_list(self, request: HttpRequest, suffix: str) -> HttpResponseBase:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        try:
+            return table_response(f"{self.opts.verbose_name_plural}.{suffix}", *list_table(self, request))
+        except IncorrectLookupParameters as error:
+            raise Http404 from error
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        if (row := self.get_object(request, object_id)) is None:
+            raise Http404
+        return self.show(request, history_page(row))
 
     def row_route(
         self, name: str, view: Callable[[HttpRequest, Any], Any], action: Action, post: bool = True

@@ -14,6 +14,7 @@ from core.errors import Refusal
 from core.importing import Load, LoadOptions, importer
 from core.models.fields import NAME_LENGTH
 from core.options import option
+from core.tables.glance import Glance
 from core.text import counted, some, tidy
 from genomics.alignment import align, refuse_other_allele, store_markers
 from genomics.calls import DISCORDANT, contradict, read_calls, write_calls
@@ -27,6 +28,7 @@ from genomics.formats.vcf import is_vcf, read_vcf
 from genomics.models import CallSet, Panel, Sample
 
 _TASSEL_NAME = re.compile(r"(?P<line>[^:]+):[A-Z0-9]{5,}:[0-9]:[0-9A-Z]+")  # line:flowcell:lane:preparation
+_CALLS = {"0", "1", "2", "-1", "0.5", "0.0", "1.0", "2.0", "NA"}
 _NUMBERED_NAME = re.compile(r"(?P<line>.+)#[0-9]+")
 
 
@@ -43,7 +45,15 @@ class GenotypeOptions(LoadOptions):
     )
 
 
-@importer("genotypes", GenotypeOptions)
+def _recognise(glance: Glance) -> float:
+    if glance.lines and glance.lines[0].startswith("##fileformat=VCF"):
+        return 1
+    wide = [cells for cells in glance.rows if len(cells) > 10]
+    cells = [cell for row in wide[-5:] for cell in row[1:]]
+    return 0.8 if cells and sum(cell in _CALLS for cell in cells) > 0.9 * len(cells) else 0
+
+
+@importer("genotypes", GenotypeOptions, _recognise)
 def load_genotypes(load: Load, options: GenotypeOptions) -> None:
     """SNP calls, from a VCF or a dosage table. Each sample is named after its line."""
     panel = _panel(load, options.panel)
@@ -93,7 +103,7 @@ def _panel(load: Load, name: str) -> Panel:
     panel = Panel.objects.filter(programme=load.programme, name__iexact=name).first()
     if panel is None:
         panel = Panel.objects.create(programme=load.programme, name=name, source=load.record)
-        CallSet.objects.create(panel=panel)
+        CallSet.objects.create(panel=panel, source=load.record)
         load.added["panels"] += 1
     return panel
 
@@ -144,7 +154,8 @@ def _new_samples(
 
     A stored sample accounts for one row only, so that replicates within a file are kept even where they agree.
     """
-    stored = list(panel.samples.filter(germplasm__in=line_ids).values_list("pk", "germplasm", "excluded"))
+    samples = panel.samples.filter(germplasm__in=line_ids, source__undone_at=None)
+    stored = list(samples.values_list("pk", "germplasm", "excluded"))
     stored_calls = read_calls(panel.observed_calls().pk, [sample[0] for sample in stored], calls.shape[1])
     unclaimed, active = defaultdict(list), defaultdict(list)
     for (_, line_id, excluded), row in zip(stored, stored_calls, strict=True):

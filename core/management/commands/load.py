@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -6,9 +7,17 @@ from django.db import transaction
 
 from core import options
 from core.commands import WinnowCommand, add_programme_flag
-from core.importing import IMPORTERS, Load, load_files
+from core.errors import BadFile, Refusal
+from core.importing import IMPORTERS, Load, LoadOptions, NumberOptions, UnknownName, likely_kinds, load_files
 from core.lookup import programme_to_load_into
+from core.models import Programme
+from core.previews import preview_file
 from core.progress import TerminalReporter
+from core.tables.glance import Glance
+from core.tables.source import Source
+from core.text import some
+
+AUTO = "auto"
 
 
 class Command(WinnowCommand):
@@ -16,18 +25,21 @@ class Command(WinnowCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         kinds = parser.add_subparsers(dest="kind", required=True)
-        for kind in IMPORTERS.values():
-            command = kinds.add_parser(kind.kind, help=kind.help, description=kind.help)
+        declared = [(kind.kind, kind.help, kind.options) for kind in IMPORTERS.values()]
+        for name, summary, flags in [
+            (AUTO, "Files of any of the kinds below, in the order given.", NumberOptions),
+            *declared,
+        ]:
+            command = kinds.add_parser(name, help=summary, description=summary)
             command.add_argument("files", nargs="+", type=Path, metavar="FILE")
             command.add_argument("--dry-run", action="store_true", help="Report what would happen and store nothing.")
-            options.add_flags(command, kind.options)
+            options.add_flags(command, flags)
             add_programme_flag(command)
 
     def handle(self, *args: Any, **flags: Any) -> None:
-        chosen = options.build(IMPORTERS[flags["kind"]].options, flags)
         with transaction.atomic():  # a programme made for this load goes if the load does
-            programme = programme_to_load_into(flags["programme"], chosen.create_missing)
-            loads = load_files(programme, flags["kind"], flags["files"], chosen, reporter=TerminalReporter())
+            programme = programme_to_load_into(flags["programme"], flags["create_missing"])
+            loads = [self.load(programme, path, flags) for path in flags["files"]]
             transaction.set_rollback(flags["dry_run"])
         for load in loads:
             self.report(load)
@@ -38,15 +50,51 @@ class Command(WinnowCommand):
         else:
             self.stdout.write("Nothing changed.")
 
+    def load(self, programme: Programme, path: Path, flags: dict[str, Any]) -> Load:
+        kind = self.recognise(programme, path, flags) if flags["kind"] == AUTO else flags["kind"]
+        chosen = options.build(IMPORTERS[kind].options, flags)
+        try:
+            return load_files(programme, kind, [path], chosen, reporter=TerminalReporter())[0]
+        except BadFile:
+            if not flags["dry_run"]:
+                raise
+        raise self.full_refusal(programme, kind, path, chosen)
+
+    def recognise(self, programme: Programme, path: Path, flags: dict[str, Any]) -> str:
+        source = Source(path, flags["encoding"], flags["sheet"])
+        kinds = likely_kinds(programme, Glance.at(source))
+        if len(kinds) != 1:
+            next(source.parts()[0].lines(), None)  # a file that cannot be read says why
+            raise source.refuse(f"its kind is not clear; say which with `winnow load {'|'.join(kinds or IMPORTERS)}`")
+        self.say(f"{source.name}: read as {kinds[0]}.")
+        return kinds[0]
+
+    def full_refusal(self, programme: Programme, kind: str, path: Path, chosen: LoadOptions) -> Refusal:
+        """A dry run is for finding everything at once: each problem, and what the other rows would do."""
+        preview = preview_file(programme, kind, path, chosen, None, TerminalReporter())
+        self.tell(path.name, preview.notes, preview.warnings, preview.unknown_names)
+        self.count(path.name, preview.counts | ({"refused": {"rows": preview.bad_rows}} if preview.bad_rows else {}))
+        return Refusal(
+            "\n".join([*(problem.describe(path.name) for problem in preview.problems), "Nothing was stored."])
+        )
+
     def report(self, load: Load) -> None:
-        for note in load.notes:
-            self.say(f"{load.source.name}: {note}")
-        for warning in load.warnings:
-            self.say(f"{load.source.name}: warning: {warning}")
+        self.tell(load.source.name, load.notes, load.warnings, load.unknown_names)
         for skipped in load.skipped():
             self.say(f"skipped: {skipped}")
-        for state, counts in load.counts().items():
-            listed = ", ".join(f"{name} {number:,}" for name, number in counts.items())
-            self.stdout.write(f"{load.source.name}: {state}: {listed}")
-        if load.problems:
-            self.stdout.write(f"{load.source.name}: skipped: rows {len(load.bad_rows):,}")
+        self.count(
+            load.source.name, load.counts() | ({"skipped": {"rows": len(load.bad_rows)}} if load.problems else {})
+        )
+
+    def tell(self, file_name: str, notes: list[str], warnings: list[str], unknown_names: list[UnknownName]) -> None:
+        for note in notes:
+            self.say(f"{file_name}: {note}")
+        for warning in warnings:
+            self.say(f"{file_name}: warning: {warning}")
+        if near := [f'"{unknown.name}" ("{unknown.near[0]}")' for unknown in unknown_names if unknown.near]:
+            self.say(f"{file_name}: New names that are near known ones, for --rename OLD=NEW: {some(near, 10)}.")
+
+    def count(self, file_name: str, counts: Mapping[str, Mapping[str, int]]) -> None:
+        for state, own in counts.items():
+            listed = ", ".join(f"{name} {number:,}" for name, number in own.items())
+            self.stdout.write(f"{file_name}: {state}: {listed}")

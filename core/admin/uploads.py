@@ -1,0 +1,149 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+
+from core import uploads
+from core.access import Action
+from core.admin.imports import count_table
+from core.importing import IMPORTERS
+from core.models import Job, Upload
+from core.previews import Preview
+from core.sections import Link, Section
+from core.text import counted
+from core.ui.downloads import table_response
+from core.ui.flags import without_flags
+from core.ui.pages import Page
+from core.ui.scoped import RecordAdmin, programmes, signed_in
+from core.ui.upload_forms import MOST_NAMES, UploadChoices
+
+_PROBLEMS_SHOWN = 1000
+
+
+@admin.register(Upload)
+class UploadAdmin(RecordAdmin):
+    """A file's page is its preview until it is stored, and then leads to its import."""
+
+    view_action = Action.RECORD
+    change_form_template = "core/upload.html"
+    list_display = ("file_name", "kind", "created_by", "created_at", "record")
+    list_select_related = ("created_by", "record")
+    search_fields = ("file_name",)
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            path("start/", self.admin_site.admin_view(self.start), name="core_upload_start"),
+            self.row_route("choose", self.choose, Action.RECORD),
+            self.row_route("discard", self.discard, Action.RECORD),
+            self.row_route("problems", self.problems, Action.RECORD, post=False),
+            *super().get_urls(),
+        ]
+
+    def start(self, request: HttpRequest) -> HttpResponse:
+        # A programme of the user's own comes before the demo.
+        allowed = {str(p.pk): p for p in sorted(programmes(request, Action.RECORD), key=lambda p: p.is_demo)}
+        if not (
+            programme := allowed.get(
+                request.POST.get("programme") or request.GET.get("programme") or next(iter(allowed), "")
+            )
+        ):
+            raise PermissionDenied
+        files: Any = request.FILES.getlist("file")
+        received = [uploads.receive(programme, signed_in(request), file.name, file, file.size) for file in files]
+        if received:
+            return redirect(Link.to(received[0]).url if len(received) == 1 else reverse("admin:core_upload_start"))
+        waiting = self.get_queryset(request).filter(record=None).select_related("created_by").defer("preview")
+        rows = [(Link.to(own), own.kind or "not recognised", str(own.created_by), own.created_at) for own in waiting]
+        sections = [
+            Section("Waiting to be confirmed" * bool(rows), columns=("File", "Kind", "From", "Uploaded"), rows=rows),
+            Section("What Winnow reads", columns=("Kind", ""), rows=[(k.kind, k.help) for k in IMPORTERS.values()]),
+        ]
+        context = {**self.admin_site.each_context(request), "opts": self.opts, "title": "Upload a file"}
+        context |= {"programmes": list(allowed.values()), "programme": programme, "page": Page(sections)}
+        return TemplateResponse(request, "core/upload_start.html", context)
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        upload = context["original"]
+        if upload.record:
+            return redirect(Link.to(upload.record).url)
+        if not _is_busy(upload):
+            preview = _preview_of(upload)
+            context |= {"kinds": IMPORTERS.values(), "preview": preview, "most_names": MOST_NAMES}
+            context["choices"] = UploadChoices(upload, preview) if upload.kind else None
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def choose(self, request: HttpRequest, upload: Upload) -> HttpResponse:
+        user, kind, preview = signed_in(request), request.POST.get("kind", ""), _preview_of(upload)
+        if upload.record_id or _is_busy(upload) or kind not in IMPORTERS:
+            pass
+        elif kind != upload.kind:
+            uploads.choose(upload, user, kind, {})
+        elif not (choices := UploadChoices(upload, preview, request.POST)).form.is_valid():
+            for name, errors in choices.form.errors.items():
+                messages.error(request, f"{choices.form[name].label}: {' '.join(map(str, errors))}")
+        elif "confirm" not in request.POST:
+            uploads.choose(upload, user, kind, choices.options())
+        elif preview.can_be_stored and choices.is_unchanged():
+            uploads.store_later(upload, user)
+        else:
+            uploads.choose(upload, user, kind, choices.options())
+            messages.warning(
+                request, "Your choices differ from those of the last preview. Check this one, then confirm."
+            )
+        return redirect(Link.to(upload).url)
+
+    def discard(self, request: HttpRequest, upload: Upload) -> HttpResponse:
+        if upload.record_id or _is_busy(upload):
+            return redirect(Link.to(upload).url)
+        messages.success(request, f"{upload} is discarded. Nothing of it was stored.")
+        upload.delete()
+        return redirect("admin:core_upload_start")
+
+    def problems(self, request: HttpRequest, upload: Upload) -> HttpResponseBase:
+        rows = [(p.row, p.column, without_flags(p.cause)) for p in _preview_of(upload).problems]
+        return table_response(f"problems-{upload.pk}.csv", ("row", "column", "problem"), rows)
+
+    def page(self, request: HttpRequest, row: Upload) -> Page:
+        if _is_busy(row):
+            return Page(job=row.job)
+        title = f"Preview of {row}" + f", for {row.programme}" * (len(programmes(request)) > 1)
+        failures = [row.job.outcome] if row.job and row.job.status == Job.Status.FAILED else []
+        if not row.preview:
+            text = "Preview it again." if row.kind else "Winnow cannot tell what kind of file this is. Say which below."
+            return Page([Section(title, text, warnings=failures)])
+        preview = _preview_of(row)
+        totals = {state: sum(preview.counts.get(state, {}).values()) for state in ("new", "changed", "unchanged")}
+        facts = [*((state.capitalize(), total) for state, total in totals.items()), ("Refused rows", preview.bad_rows)]
+        warnings = [without_flags(warning) for warning in (*failures, *preview.warnings)]
+        facts = [] if preview.is_refused else facts
+        sections = [
+            Section(title, _verdict(row, preview), facts=facts, warnings=warnings, **count_table(preview.counts))
+        ]
+        if problems := preview.problems:
+            rows = [(p.row, p.column, without_flags(p.cause)) for p in problems[:_PROBLEMS_SHOWN]]
+            text = f"The first {_PROBLEMS_SHOWN:,} are shown." * (len(problems) > _PROBLEMS_SHOWN)
+            links = [Link(f"Download {counted(len(problems), 'problem')}", self.row_url("problems", row))]
+            sections.append(Section("Problems", text, columns=("Row", "Column", "Problem"), rows=rows, links=links))
+        return Page(sections)
+
+
+def _is_busy(upload: Upload) -> bool:
+    return bool(upload.job and upload.job.is_open)
+
+
+def _preview_of(upload: Upload) -> Preview:
+    return Preview.from_json(upload.preview) if upload.preview else Preview()
+
+
+def _verdict(upload: Upload, preview: Preview) -> str:
+    if preview.is_refused:
+        return "The file cannot be stored as it is. Mend it and upload it again, or change the choices below."
+    if preview.can_be_stored:
+        return "Nothing is stored until you confirm." + " The refused rows will be skipped." * bool(preview.problems)
+    if preview.problems and not upload.options.get("skip_bad_rows"):
+        return "Some rows have problems. Fix names or choices below, mend the file, or choose to skip bad rows."
+    return "The file would change nothing. " + " ".join(preview.notes[-1:] * (not preview.counts))

@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from core.change_reports import report_changes
+from core.exporting import exporter
+from core.models import Change, Import
+from core.tables.writer import Rows
+
+_CHANGES_AT_ONCE = 5000
+
+
+@exporter("imports", Import)
+def import_table(imports: "QuerySet[Import]") -> Rows:
+    """The files that have been loaded."""
+    header = ("import", "file", "kind", "loaded", "loaded_by", "undone", "undone_by", "sha256")
+    return header, (
+        (i.pk, i.file_name, i.kind, _local(i.created_at), i.actor, _local(i.undone_at), i.undone_by, i.sha256)
+        for i in imports.order_by("pk").defer("warnings", "skipped")
+    )
+
+
+@exporter("changes", Change)
+def change_table(changes: "QuerySet[Change]") -> Rows:
+    """The change log, with a row for each field of each change."""
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        remaining = changes.order_by("pk").iterator(_CHANGES_AT_ONCE)
+        while batch := list(islice(remaining, _CHANGES_AT_ONCE)):
+            for report in report_changes(batch):
+                change = report.change
+                what = (change.pk, _local(change.at), change.actor, report.why, change.action, report.kind)
+                yield from ((*what, report.subject, d.field, d.before, d.after) for d in report.differences)
+
+    return ("change", "when", "who", "why", "action", "kind", "row", "field", "before", "after"), rows()
+
+
+def _local(moment: datetime | None) -> str | None:
+    return moment and timezone.localtime(moment).isoformat(" ", "seconds")

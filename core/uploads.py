@@ -1,0 +1,99 @@
+"""A dropped file's way from upload through preview to import."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from django.db import transaction
+
+from core import jobs
+from core.errors import Refusal
+from core.importing import IMPORTERS, LoadOptions, importing_into, likely_kinds, load_files
+from core.mappings import remembered_for
+from core.models import Job, Programme, Upload, User
+from core.options import build
+from core.previews import Preview, preview_file
+from core.progress import Reporter
+from core.tables.glance import Glance
+from core.tables.source import Source
+
+PREVIEW, STORE = "preview", "import"
+PREVIEWED_AT_ONCE = 400_000
+"""A file of more bytes is left to a worker, so that no request waits long."""
+_LONGEST_FILE_NAME = 200
+
+
+def receive(programme: Programme, user: User, name: str, file: IO[bytes], size: int) -> Upload:
+    """Keep the file, recognise it and preview it."""
+    with transaction.atomic():
+        name = name.encode()[-_LONGEST_FILE_NAME:].decode(errors="ignore")
+        upload = Upload.objects.create(programme=programme, created_by=user, file_name=name, size=size)
+        upload.keep(file)
+    with _on_disk(upload) as path:
+        glance = Glance.at(Source(path))
+    kinds = likely_kinds(programme, glance)
+    mapping = remembered_for(programme, glance)
+    choose(upload, user, kinds[0] if len(kinds) == 1 else "", mapping.options if mapping else {})
+    return upload
+
+
+def choose(upload: Upload, user: User, kind: str, options: dict[str, Any]) -> None:
+    """Say how the file is to be read, and preview that."""
+    upload.kind, upload.options, upload.preview, upload.job = kind, options, None, None
+    with transaction.atomic():
+        if kind and upload.size > PREVIEWED_AT_ONCE:
+            upload.job = jobs.enqueue(upload.programme, PREVIEW, f"Preview of {upload}", user, upload=upload.pk)
+        upload.save()
+    if kind and not upload.job:
+        make_preview(upload, user, Reporter())
+
+
+def make_preview(upload: Upload, user: User | None, reporter: Reporter) -> None:
+    with _on_disk(upload) as path:
+        found = preview_file(upload.programme, upload.kind, path, options_of(upload), user, reporter)
+    # A preview must never be shown beside choices other than those it was made with.
+    Upload.objects.filter(pk=upload.pk, kind=upload.kind, options=upload.options).update(preview=found.as_json())
+
+
+@transaction.atomic
+def store_later(upload: Upload, user: User) -> Job:
+    upload.job = jobs.enqueue(upload.programme, STORE, f"Import of {upload}", user, upload=upload.pk)
+    upload.save(update_fields=["job"])
+    return upload.job
+
+
+def store(upload: Upload, user: User | None, reporter: Reporter) -> None:
+    """Store what the user saw in the preview, or nothing."""
+    try:
+        with importing_into(upload.programme):
+            upload.refresh_from_db()
+            if upload.record_id:  # a worker died between storing it and saying so
+                return
+            with _on_disk(upload) as path:
+                options = options_of(upload)
+                [load] = load_files(upload.programme, upload.kind, [path], options, user=user, reporter=reporter)
+            if not upload.preview or load.counts() != Preview.from_json(upload.preview).counts:
+                raise Refusal("The stored data have changed since the preview, so nothing was stored. Look again.")
+            upload.record, upload.preview = load.record, None
+            upload.save(update_fields=["record", "preview"])
+            upload.chunks.all().delete()
+    except Refusal:
+        make_preview(upload, user, reporter)
+        raise
+
+
+def options_of(upload: Upload) -> LoadOptions:
+    """Remembered choices were put into the form when the file arrived, and the user may have taken them out."""
+    return build(IMPORTERS[upload.kind].options, upload.options | {"afresh": True})
+
+
+@contextmanager
+def _on_disk(upload: Upload) -> Iterator[Path]:
+    """Under its own name, which may name a trial."""
+    with tempfile.TemporaryDirectory(prefix="winnow-") as folder:
+        path = Path(folder) / Path(upload.file_name).name
+        with path.open("wb") as file:
+            file.writelines(upload.content())
+        yield path

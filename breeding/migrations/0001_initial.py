@@ -68,8 +68,10 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', core.models.fields.NameField(max_length=255)),
-                ('latitude', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(-90), django.core.validators.MaxValueValidator(90)])),
-                ('longitude', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(-180), django.core.validators.MaxValueValidator(180)])),
+                ('latitude', models.FloatField(blank=True, help_text='In decimal degrees; south is negative.', null=True, validators=[django.core.validators.MinValueValidator(-90), django.core.validators.MaxValueValidator(90)])),
+                ('longitude', models.FloatField(blank=True, help_text='In decimal degrees; west is negative.', null=True, validators=[django.core.validators.MinValueValidator(-180), django.core.validators.MaxValueValidator(180)])),
+                ('elevation', models.FloatField(blank=True, help_text='In metres.', null=True, validators=[django.core.validators.MinValueValidator(-450), django.core.validators.MaxValueValidator(8850)])),
+                ('station', core.models.fields.NameField(blank=True, default='', help_text='A weather file from this station goes to this location.', max_length=255)),
                 ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='locations', to='core.programme')),
                 ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
@@ -211,6 +213,36 @@ class Migration(migrations.Migration):
             name='trial',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='plots', to='breeding.trial'),
         ),
+        migrations.CreateModel(
+            name='WeatherDay',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('date', models.DateField()),
+                ('temperature_min', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(-90), django.core.validators.MaxValueValidator(60)], verbose_name='minimum temperature (°C)')),
+                ('temperature_max', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(-90), django.core.validators.MaxValueValidator(60)], verbose_name='maximum temperature (°C)')),
+                ('temperature_mean', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(-90), django.core.validators.MaxValueValidator(60)], verbose_name='mean temperature (°C)')),
+                ('rain', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(1830)], verbose_name='rain (mm)')),
+                ('radiation', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(50)], verbose_name='radiation (MJ/m2)')),
+                ('evaporation', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(60)], verbose_name='pan evaporation (mm)')),
+                ('vapour_pressure', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(80)], verbose_name='vapour pressure (hPa)')),
+                ('humidity', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(100)], verbose_name='relative humidity (%)')),
+                ('wind_speed', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(60)], verbose_name='wind speed (m/s)')),
+                ('day_length', models.FloatField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(24)], verbose_name='day length (h)')),
+                ('extras', models.JSONField(default=dict, editable=False)),
+                ('codes', models.JSONField(default=dict, editable=False, verbose_name='source codes')),
+                ('flagged', models.JSONField(default=dict, editable=False)),
+                ('other_origins', models.JSONField(default=dict, editable=False)),
+                ('origin', models.TextField(default='', editable=False)),
+                ('extracted_on', models.DateField(editable=False, null=True)),
+                ('location', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='weather', to='breeding.location')),
+                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+            ],
+            options={
+                'verbose_name': 'day of weather',
+                'verbose_name_plural': 'weather',
+                'ordering': ['location_id', 'date'],
+            },
+        ),
         migrations.AddConstraint(
             model_name='germplasm',
             constraint=models.UniqueConstraint(fields=('programme', 'name'), name='germplasm_name_unique'),
@@ -270,6 +302,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='location',
             constraint=models.UniqueConstraint(fields=('programme', 'name'), name='location_name_unique'),
+        ),
+        migrations.AddConstraint(
+            model_name='location',
+            constraint=models.CheckConstraint(condition=models.Q(('latitude__gte', -90), ('latitude__lte', 90)), name='location_latitude_possible'),
+        ),
+        migrations.AddConstraint(
+            model_name='location',
+            constraint=models.CheckConstraint(condition=models.Q(('longitude__gte', -180), ('longitude__lte', 180)), name='location_longitude_possible'),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='location',
@@ -438,5 +478,65 @@ class Migration(migrations.Migration):
         pgtrigger.migrations.AddTrigger(
             model_name='plot',
             trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM breeding_trial WHERE id = gone.trial_id), 'breeding.plot', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='c8774f84225311267ed2ae5251001dc03bbbf86d', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_7b5c1', referencing='REFERENCING OLD TABLE AS deleted ', table='breeding_plot', when='AFTER')),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.UniqueConstraint(fields=('location', 'date'), name='weather_day_unique'),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.CheckConstraint(condition=models.Q(('temperature_min__lte', models.F('temperature_max'))), name='weather_minimum_below_maximum', violation_error_message='The minimum temperature is above the maximum.'),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.CheckConstraint(condition=models.Q(('temperature_min__gte', -90), ('temperature_min__lte', 60)), name='weatherday_temperature_min_possible'),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.CheckConstraint(condition=models.Q(('temperature_max__gte', -90), ('temperature_max__lte', 60)), name='weatherday_temperature_max_possible'),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.CheckConstraint(condition=models.Q(('temperature_mean__gte', -90), ('temperature_mean__lte', 60)), name='weatherday_temperature_mean_possible'),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.CheckConstraint(condition=models.Q(('rain__gte', 0), ('rain__lte', 1830)), name='weatherday_rain_possible'),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.CheckConstraint(condition=models.Q(('radiation__gte', 0), ('radiation__lte', 50)), name='weatherday_radiation_possible'),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.CheckConstraint(condition=models.Q(('evaporation__gte', 0), ('evaporation__lte', 60)), name='weatherday_evaporation_possible'),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.CheckConstraint(condition=models.Q(('vapour_pressure__gte', 0), ('vapour_pressure__lte', 80)), name='weatherday_vapour_pressure_possible'),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.CheckConstraint(condition=models.Q(('humidity__gte', 0), ('humidity__lte', 100)), name='weatherday_humidity_possible'),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.CheckConstraint(condition=models.Q(('wind_speed__gte', 0), ('wind_speed__lte', 60)), name='weatherday_wind_speed_possible'),
+        ),
+        migrations.AddConstraint(
+            model_name='weatherday',
+            constraint=models.CheckConstraint(condition=models.Q(('day_length__gte', 0), ('day_length__lte', 24)), name='weatherday_day_length_possible'),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='weatherday',
+            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM breeding_location WHERE id = NEW.location_id), 'breeding.weatherday', NEW.id, '', 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='a9b615d05127d826c0e174f4c50402a4778799a0', operation='INSERT', pgid='pgtrigger_log_insert_9a5f0', table='breeding_weatherday', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='weatherday',
+            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM breeding_location WHERE id = NEW.location_id), 'breeding.weatherday', NEW.id, '', 'changed', jsonb_object_agg(key, was.value), jsonb_object_agg(key, becomes.value)\n    \n    FROM jsonb_each(to_jsonb(OLD)) AS was JOIN jsonb_each(to_jsonb(NEW)) AS becomes USING (key)\n    WHERE was.value <> becomes.value HAVING count(*) > 0\n;\n    RETURN NULL;\n", hash='2e54d61cd759f55cbd50f402b84fe4d64f5d7411', operation='UPDATE', pgid='pgtrigger_log_update_aa536', table='breeding_weatherday', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='weatherday',
+            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM breeding_location WHERE id = gone.location_id), 'breeding.weatherday', gone.id, '', 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='a0d88e1bcde1cc12d19811b51e255ad68fb32d80', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_7a2b3', referencing='REFERENCING OLD TABLE AS deleted ', table='breeding_weatherday', when='AFTER')),
         ),
     ]

@@ -36,7 +36,9 @@ def create_programme(size: str, reporter: Reporter) -> Programme:
         loads = {
             "traits": [files.traits],
             "pedigree": [files.pedigree],
+            "locations": [files.locations],
             "trials": files.trials,
+            "weather": [files.weather],
             "genotypes": [files.genotypes],
         }
         for kind, paths in loads.items():

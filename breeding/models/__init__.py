@@ -1,4 +1,4 @@
-from breeding.models.environments import Location
+from breeding.models.environments import Location, WeatherDay
 from breeding.models.germplasm import Germplasm, Synonym
 from breeding.models.lists import GermplasmList, ListEntry
 from breeding.models.merges import Merge
@@ -18,4 +18,5 @@ __all__ = [
     "Synonym",
     "Trait",
     "Trial",
+    "WeatherDay",
 ]

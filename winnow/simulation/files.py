@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from winnow.simulation.daily_weather import daily_weather, position, season_dates
 from winnow.simulation.programme import SimulatedProgramme
 from winnow.simulation.traits import Trait
 from winnow.simulation.trials import Trial
@@ -14,6 +15,8 @@ from winnow.simulation.vcf import write_vcf
 
 TRAIT_COLUMNS = ("name", "description", "unit", "minimum", "maximum", "direction")
 PLOT_COLUMNS = ("trial", "location", "year", "plot", "rep", "row", "column", "germplasm", "entry_type")
+SEASON_COLUMNS = ("kind", "planted_on", "harvested_on")
+WEATHER_COLUMNS = ("location", "date", "min temp (C)", "max temp (C)", "rain (mm)", "evaporation (mm)")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class ProgrammeFiles:
     trials: list[Path]
     genotypes: Path
     true_values: Path
+    locations: Path
+    weather: Path
 
 
 def write_files(
@@ -34,8 +39,8 @@ def write_files(
 ) -> ProgrammeFiles:
     """Write the programme into a folder.
 
-    For an instalment, `years` chooses the trial files and `lines` names the samples in the VCF. Traits, pedigree and
-    true values are always whole.
+    For an instalment, `years` chooses the trial files and the weather, and `lines` names the samples in the VCF.
+    The other files are always whole.
     """
     chosen_years = _choose(programme.years, years, "trials in")
     chosen_lines = _choose(programme.line_names, lines, "line")
@@ -46,6 +51,7 @@ def write_files(
     genotypes = folder / "genotypes.vcf.gz"
     write_vcf(programme, np.flatnonzero(np.isin(programme.line_names, chosen_lines)), genotypes)
     true_values = np.column_stack(list(programme.true_values.values())).round(5).tolist()
+    outdoors = [trial for trial in programme.trials if trial.season]
     return ProgrammeFiles(
         traits=_write_csv(
             folder / "traits.csv",
@@ -64,6 +70,16 @@ def write_files(
             ("germplasm", *programme.true_values),
             ([name, *values] for name, values in zip(programme.line_names, true_values, strict=True)),
         ),
+        locations=_write_csv(
+            folder / "locations.csv",
+            ("location", "latitude", "longitude", "elevation (m)"),
+            ([name, *position(name)] for name in sorted({trial.location for trial in outdoors})),
+        ),
+        weather=_write_csv(
+            folder / "weather.csv",
+            WEATHER_COLUMNS,
+            (row for trial in outdoors if trial.year in chosen_years for row in _weather_rows(trial, programme.seed)),
+        ),
     )
 
 
@@ -78,11 +94,13 @@ def _write_trials(programme: SimulatedProgramme, year: int, path: Path) -> Path:
     trials = [trial for trial in programme.trials if trial.year == year]
     traits = [trait for trait in programme.traits if any(trait.name in trial.values for trial in trials)]
     rows = (row for trial in trials for row in _plot_rows(trial, traits, programme.line_names))
-    return _write_csv(path, (*PLOT_COLUMNS, *(trait.name for trait in traits)), rows)
+    return _write_csv(path, (*PLOT_COLUMNS, *SEASON_COLUMNS, *(trait.name for trait in traits)), rows)
 
 
 def _plot_rows(trial: Trial, traits: list[Trait], line_names: list[str]) -> Iterator[list[object]]:
     layout = trial.layout
+    indoors = "laboratory" if trial.location.endswith("Lab") else "glasshouse"
+    season = ("field", *season_dates(trial.year)) if trial.season else (indoors, "", "")
     for plot, line in enumerate(layout.lines):
         yield [
             trial.name,
@@ -94,8 +112,15 @@ def _plot_rows(trial: Trial, traits: list[Trait], line_names: list[str]) -> Iter
             "" if layout.columns is None else layout.columns[plot],
             line_names[line],
             "check" if layout.is_check[plot] else "test",
+            *season,
             *(_format_value(trial, trait, plot) for trait in traits),
         ]
+
+
+def _weather_rows(trial: Trial, seed: int) -> Iterator[list[object]]:
+    assert trial.season
+    for day in daily_weather(trial.location, trial.year, trial.season, seed):
+        yield [trial.location, *day]
 
 
 def _format_value(trial: Trial, trait: Trait, plot: int) -> str:

@@ -59,3 +59,14 @@ def test_an_instalment_is_a_part_of_the_whole(programme, files, tmp_path):
 def test_impossible_instalments_are_refused(programme, tmp_path, subset, message):
     with pytest.raises(ValueError, match=message):
         write_files(programme, tmp_path, **subset)
+
+
+def test_daily_weather_adds_up_to_the_season_that_the_plots_had(programme, files):
+    days = pd.read_csv(files.weather, parse_dates=["date"])
+    assert set(days.location) == set(pd.read_csv(files.locations).location)
+    assert (days["min temp (C)"] < days["max temp (C)"]).all()
+    for trial in (trial for trial in programme.trials if trial.season):
+        own = days[(days.location == trial.location) & (days.date.dt.year == trial.year)]
+        assert own["rain (mm)"].sum() == pytest.approx(trial.season.rain, abs=1.5)
+        assert own["evaporation (mm)"].sum() == pytest.approx(trial.season.evaporation, abs=1.5)
+        assert own["max temp (C)"].mean() == pytest.approx(trial.season.temperature, abs=0.02)

@@ -1,0 +1,42 @@
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import CharField, Func, QuerySet
+
+from breeding.models import Location, WeatherDay
+from breeding.weather.formats.provenance import COLUMNS
+from breeding.weather.formats.series import EXTRA_PREFIX
+from breeding.weather.formats.variables import VARIABLES
+from core.exporting import exporter
+from core.tables.writer import Rows
+
+_LOCATION = ("latitude", "longitude", "elevation", "station")
+
+
+@exporter("locations", Location)
+def export_locations(locations: QuerySet[Location]) -> Rows:
+    """A row for each location, with its coordinates."""
+    header = ("location", "latitude", "longitude", "elevation (m)", "station")
+    return header, locations.order_by("name").values_list("name", *_LOCATION)
+
+
+@exporter("weather", WeatherDay)
+def export_weather(days: QuerySet[WeatherDay]) -> Rows:
+    """A row for each location and day, with its extras, origins and flagged values."""
+    keys = days.order_by().values_list(Func("extras", function="jsonb_object_keys", output_field=CharField()))
+    extras = sorted(name for (name,) in keys.distinct())
+    variables = [f"{name} ({variable.unit})" for name, variable in VARIABLES.items()]
+
+    def rows() -> Iterator[list[Any]]:
+        ordered = days.order_by("location__name", "date")
+        for *cells, own in ordered.values_list("location__name", "date", *VARIABLES, *COLUMNS, "extras").iterator():
+            yield [*map(_cell, cells), *(own.get(name) for name in extras)]
+
+    return ("location", "date", *variables, *COLUMNS, *(EXTRA_PREFIX + name for name in extras)), rows()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False, sort_keys=True) if value else None
+    return value

@@ -1,0 +1,1 @@
+"""Readers of weather files, which work without Django. `reader.read_weather` is the way in."""

@@ -1,0 +1,96 @@
+"""Any weather file, as days."""
+
+from collections.abc import Callable
+from itertools import islice
+
+from breeding.weather.formats import headings, provenance, services, spaced
+from breeding.weather.formats.days import make_days
+from breeding.weather.formats.records import Choices, Grid, Weather
+from breeding.weather.formats.series import read_series
+from breeding.weather.formats.stamps import read_stamps
+from breeding.weather.formats.variables import VARIABLES
+from core.tables.body import Body, read_body
+from core.tables.columns import MappedTable, Roles, parse_choices, read_mapped
+from core.tables.glance import Glance
+from core.tables.reader import Row, read_table
+from core.tables.source import Source
+from core.text import fold, some
+
+_LINES_SEARCHED = 200
+
+OpenTable = Callable[[Roles], tuple[MappedTable, Body]]
+"""Finds the columns for these roles, and reads the rows. An importer supplies its own, to fill the preview."""
+
+
+def read_weather(source: Source, choices: Choices | None = None, open_table: OpenTable | None = None) -> Weather:
+    choices = choices or Choices()
+    weather = Weather()
+    start = [] if source.is_workbook else list(islice(source.lines(), _LINES_SEARCHED))
+    if spaced.is_apsim(start):
+        grid = spaced.read_apsim(source, choices)
+    elif spaced.is_silo_text(start):
+        grid = spaced.read_silo_text(source, choices)
+    else:
+        grid = _read_table(source, choices, open_table, weather)
+    grid.origin = grid.origin or source.name
+    weather.notes.insert(0, "Read " + ", ".join(f'{role} from "{grid.heading(role)}"' for role in grid.places) + ".")
+    for row in (row for row in grid.rows if row.fault):
+        weather.problem(row.fault, row.number)
+    grid.rows = [row for row in grid.rows if not row.fault]
+    provenance.take_columns(grid)
+    stamps = read_stamps(grid, choices, weather)
+    weather.dates = {stamp.date for stamp in stamps.values()}
+    found = read_series(grid, choices, weather)
+    if not any(series.variable for series in found) and "flagged" not in grid.places and not weather.problems:
+        cause = f"no weather among {some(grid.header, 12)}; name a column with --column, such as rain=HEADER"
+        weather.problem(cause if "value" not in grid.places else f"{cause}, or use --measurement NAME=VARIABLE")
+    make_days(found, stamps, {"time", "measurement"} <= grid.places.keys(), choices.fallback_loggers, weather)
+    provenance.add_provenance(grid, stamps, weather)
+    return weather
+
+
+def recognise(glance: Glance) -> float:
+    if spaced.is_apsim(glance.lines) or spaced.is_silo_text(glance.lines):
+        return 1
+    if services.is_power(glance.lines) or services.is_silo_csv(glance.headings):
+        return 1
+    roles = headings.roles((), ())
+    if not glance.has((*roles["date"], *roles["year"])):
+        return 0
+    telling = sum(glance.has(set(roles[name]) - {"min", "max", "minimum", "maximum"}) for name in VARIABLES)
+    long = glance.has(roles["measurement"]) and glance.has(roles["value"])
+    if telling > 1 or (long and (telling or glance.has(roles["logger"]))):
+        return 0.8
+    return 0.5 if telling else 0
+
+
+def holds_data(mapped: MappedTable, row: Row) -> bool:
+    """Whether a row that looks like a total or a footnote is dated after all."""
+    return any(mapped.cell(row.cells, role)[:1].isdigit() for role in ("date", "year"))
+
+
+def key_role(mapped: MappedTable) -> str:
+    return "date" if "date" in mapped.places else "year"
+
+
+def _read_table(source: Source, choices: Choices, open_table: OpenTable | None, weather: Weather) -> Grid:
+    every_role = headings.roles((), ())
+    chosen = {role: heading for role, heading in parse_choices(choices.columns, every_role).items() if heading}
+    known = {name for usual in every_role.values() for name in usual} | set(map(fold, chosen.values()))
+    header = read_table(source, lambda cells: len(known.intersection(map(fold, cells)))).header
+    roles = headings.roles(set(map(fold, header)) - set(map(fold, choices.ignored)), chosen)
+    if open_table:
+        mapped, body = open_table(roles)
+    else:
+        mapped = read_mapped(source, roles, (), choices.columns, ignored=choices.ignored)
+        body = read_body(mapped, key_role(mapped), lambda row: holds_data(mapped, row))
+        weather.problems += body.problems
+        weather.warnings += body.warnings
+    table, places = mapped.table, dict(mapped.places)
+    grid = Grid(table.header, table.header_row, body.units, body.rows, places, mapped.other_places(), table.separator)
+    above = list(islice(table.source.lines(), table.header_row - 1))
+    if services.is_power(above):
+        services.describe_power(grid, above)
+    elif services.is_silo_csv([fold(heading) for heading in table.header]):
+        weather.problems += services.describe_silo(grid)
+    return grid

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from breeding.lines.spelling import loose_keys, near_matches, numbers_in, typed, unpadded_keys
+from breeding.lines.spelling import loose_key, loose_keys, near_matches, numbers_in, typed, unpadded_keys
 from breeding.models import Germplasm, Location, Synonym
 from breeding.models.germplasm import line_spellings
 from core.importing import Load, UnknownName
@@ -27,11 +27,10 @@ class Registry:
         self._noun = str(model._meta.verbose_name)
         rows = Germplasm.objects.unmerged() if model is Germplasm else model._default_manager.all()
         self.ids: dict[str, int] = dict(rows.filter(programme=load.programme).values_list("name", "pk"))
-        spellings = line_spellings(load.programme) if model is Germplasm else {name: name for name in self.ids}
-        self._spellings = spellings
-        self._typed = {typed(spelling): spellings[spelling] for spelling in sorted(spellings, reverse=True)}
+        self._spellings = line_spellings(load.programme) if model is Germplasm else {name: name for name in self.ids}
+        self._typed = {typed(spelling): name for spelling, name in sorted(self._spellings.items(), reverse=True)}
         self._read: dict[str, str] = {}
-        self._first_typed: dict[str, str] = {}
+        self._first_spelt: dict[str, str] = {}
         self._to_keep: dict[str, str] = {}
         self._near: dict[str, Sequence[str]] = {}
 
@@ -39,7 +38,8 @@ class Registry:
         """The stored name that a file's name stands for, or else the name that it would be registered under."""
         if name not in self._read:
             meant = self._load.renames.get(name, name)
-            self._read[name] = found = self._stored(meant) or self._first_typed.setdefault(typed(meant), meant)
+            key = loose_key(meant) if self._load.options.match_loosely else typed(meant)
+            self._read[name] = found = self._stored(meant) or self._first_spelt.setdefault(key, meant)
             if not self.owner_of(name) and typed(name) != typed(found):
                 is_renamed = name in self._load.renames
                 if self._load.options.keep_spellings or not is_renamed:
@@ -97,11 +97,16 @@ class Registry:
     def add_synonyms(self, synonyms: Mapping[str, Iterable[str]]) -> None:
         """Give registered lines further names. One that is another line's is left out, with a warning."""
         source, rows, taken = self._load.record, [], []
-        for line, names in synonyms.items():
-            for name in dict.fromkeys(filter(None, names)):
+        claims = {line: list(dict.fromkeys(filter(None, names))) for line, names in synonyms.items()}
+        claimants = Counter(name for names in claims.values() for name in set(map(typed, names)))
+        for line, names in claims.items():
+            for name in names:
+                owner = self.owner_of(name)
                 if len(name) > NAME_LENGTH:
                     taken.append(f'"{name[:30]}..." for {line} (it is too long)')
-                elif not (owner := self.owner_of(name)):
+                elif not owner and claimants[typed(name)] > 1:
+                    taken.append(f'"{name}" for {line} (the file gives it to another line too)')
+                elif not owner:
                     self._learn(name, line)
                     rows.append(
                         Synonym(programme=source.programme, germplasm_id=self.ids[line], name=name, source=source)

@@ -1,6 +1,9 @@
 """Pedigrees as graphs of names."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from graphlib import TopologicalSorter
 from itertools import pairwise
 
 
@@ -29,4 +32,23 @@ def find_loops(parents: Mapping[str, Sequence[str]]) -> list[list[str]]:
 def describe_loop(loop: Sequence[str]) -> str:
     if len(loop) == 2:
         return f"{loop[0]} is its own parent"
-    return ", ".join(f"{parent} is a parent of {child}" for child, parent in pairwise(loop))
+    return describe_descent(loop)
+
+
+def describe_descent(chain: Sequence[str]) -> str:
+    return ", ".join(f"{parent} is a parent of {child}" for child, parent in pairwise(chain))
+
+
+def founder_shares(line: str, parents: Mapping[str, Sequence[str]]) -> dict[str, Fraction]:
+    """The share of a line's genes expected from each ancestor without known parents, largest first.
+
+    What comes from unknown parents is under the empty name.
+    """
+    shares = defaultdict(Fraction, {line: Fraction(1)})
+    known = {name: own for name, own in parents.items() if any(own)}
+    for name in reversed(list(TopologicalSorter(known).static_order())):
+        if name in known and name in shares:
+            half = shares.pop(name) / 2
+            for parent in known[name]:
+                shares[parent] += half
+    return dict(sorted(shares.items(), key=lambda item: (-item[1], item[0])))

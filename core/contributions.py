@@ -5,7 +5,7 @@ An app declares its parts in a module named `contributions`, which is imported w
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Model, QuerySet
 
@@ -23,6 +23,7 @@ class LineReference:
     model: type[Model]
     field: str
     noun: str = ""
+    """What a row is called."""
     follows_merge: bool = True
     """False for results, which stay under the line that they were computed for."""
     once_per: str = ""
@@ -44,11 +45,21 @@ Pair = tuple[int, int]
 Witness = Callable[[Sequence[Pair]], Mapping[Pair, Sequence[Evidence]]]
 
 
+class Found(NamedTuple):
+    link: Link
+    about: str
+    programme: str
+
+
+Scope = Callable[[Any], "QuerySet[Any]"]
+"""Gives those rows of a model that may be searched."""
+
+
 @dataclass(frozen=True)
 class Finder:
     title: str
-    find: Callable[[Any, str, int], Sequence[tuple[Link, str, str]]]
-    """Given the user, the text and a limit: each thing found, a word about it, and its programme's name."""
+    find: Callable[[Scope, str, int], Sequence[Found]]
+    """Given the text and how many may be found. The best come first."""
     order: int
 
 

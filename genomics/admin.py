@@ -3,6 +3,7 @@ from django.db.models import Count, Sum
 from django.db.models.functions import Length
 from django.http import HttpRequest
 
+from breeding.admin.line_search import FindsLines
 from core.sections import Link, Section
 from core.ui.lists import flag, setter
 from core.ui.pages import Page
@@ -39,7 +40,8 @@ class MarkerAdmin(ScopedAdmin):
 
 
 @admin.register(Sample)
-class SampleAdmin(ScopedAdmin):
+class SampleAdmin(FindsLines, ScopedAdmin):
+    line_paths = ("germplasm",)
     can_add = can_delete = False
     list_display = ("name", "germplasm", "panel", "called", flag("excluded"), "source")
     list_filter = (("panel", OwnChoices), "excluded", ("source", OwnChoices))

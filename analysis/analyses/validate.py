@@ -15,6 +15,7 @@ from analysis.stages.cross_validation import FIVE_FOLD, SCHEMES, CrossValidation
 from analysis.stages.genomic_model import ModelSettings
 from analysis.stages.genotypes import Samples
 from breeding.headings import LINE
+from breeding.lines.finding import line_namer
 from core.errors import BadFile, Problem
 from core.models import Programme
 from core.options import option
@@ -35,12 +36,15 @@ class ValidateOptions(GenomicChoice):
     folds: Path | None = option(None, "A table of lines and their folds, in place of random ones.", metavar="FILE")
 
 
-def read_folds(path: Path) -> dict[str, str]:
+def read_folds(path: Path, programme: Programme) -> dict[str, str]:
+    """The fold of each line, by the line's own name, whichever of its names the file has."""
+    line_of = line_namer(programme)
     mapped = read_mapped(Source(path), {"fold": ("fold", "folds", "cvfold"), "germplasm": LINE}, ["fold", "germplasm"])
     folds: dict[str, str] = {}
     problems = []
     for row in mapped.table:
-        name, fold = mapped.cell(row.cells, "germplasm"), parse_label(mapped.cell(row.cells, "fold"))
+        written, fold = mapped.cell(row.cells, "germplasm"), parse_label(mapped.cell(row.cells, "fold"))
+        name = line_of(written) or written
         if row.fault:
             problems.append(Problem(row.fault, row.number))
         elif folds.setdefault(name, fold) != fold:
@@ -93,7 +97,7 @@ class Validate(Analysis):
     )
 
     def plan(self, programme: Programme, options: ValidateOptions) -> Step:
-        folds = read_folds(options.folds) if options.folds else None
+        folds = read_folds(options.folds, programme) if options.folds else None
         models = [ModelSettings.from_options(method, options) for method in sorted(options.model)]
         trials, samples = options.trials(programme), Samples.of(options.chosen_panel(programme))
         plans = [TraitPlan.of(trait, trials, samples, options) for trait in options.traits(programme)]

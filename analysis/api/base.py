@@ -3,17 +3,34 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import QuerySet
+import django_filters
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import exceptions, serializers, viewsets
 from rest_framework.renderers import JSONRenderer
 from rest_framework.utils.urls import replace_query_param
 
+from breeding.models import Germplasm
 from core.api import CsvRenderer, csv_response, wants_csv
 
 TABLE_RENDERERS = [JSONRenderer, CsvRenderer]
 VERSION = OpenApiParameter("version", int, description="Pin this version, in place of the current one.")
+
+
+class LineFilter(django_filters.CharFilter):
+    """Finds a line's rows by any of its names, with those computed for lines since merged into it."""
+
+    def __init__(self, *args: Any, copied_name: str = "", **kwargs: Any) -> None:
+        """`copied_name` is a field that keeps the name that the line had at the time."""
+        super().__init__(*args, help_text="A line's name or synonym.", **kwargs)
+        self.copied_name = copied_name
+
+    def filter(self, rows: QuerySet, name: str) -> QuerySet:
+        if not name:
+            return rows
+        own = Q(germplasm__in=Germplasm.objects.called(name).with_merged().values("pk"))
+        return rows.filter(own | Q(**{self.copied_name: name}) if self.copied_name else own)
 
 
 class TableViewSet(viewsets.GenericViewSet):

@@ -8,7 +8,7 @@ from rest_framework import exceptions, mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 
-from analysis.api.base import TABLE_RENDERERS, VERSION, TableViewSet
+from analysis.api.base import TABLE_RENDERERS, VERSION, LineFilter, TableViewSet
 from analysis.models import Gebv, ModelDefinition, ModelVersion, SelectionEntry
 from breeding.models.traits import Direction
 from core.api import YesNoFilter
@@ -90,7 +90,7 @@ class GebvSerializer(serializers.ModelSerializer):
 class GebvFilter(django_filters.FilterSet):
     model = django_filters.CharFilter(help_text="A model's name.")
     trait = django_filters.CharFilter("trait__name", "iexact")
-    germplasm = django_filters.CharFilter("germplasm__name", help_text="A line's name.")
+    germplasm = LineFilter()
     min_reliability = django_filters.NumberFilter("reliability", "gte")
     tested = YesNoFilter(method="by_trials")
 

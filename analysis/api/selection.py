@@ -8,7 +8,7 @@ from rest_framework import exceptions, mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 
-from analysis.api.base import TABLE_RENDERERS, VERSION, TableViewSet
+from analysis.api.base import TABLE_RENDERERS, VERSION, LineFilter, TableViewSet
 from analysis.lookup import list_version
 from analysis.models import SelectionEntry, SelectionList, SelectionVersion
 from core.api import refuse_unknown
@@ -69,7 +69,7 @@ class ListFilter(django_filters.FilterSet):
 
 class EntryFilter(django_filters.FilterSet):
     top = django_filters.NumberFilter("rank", "lte", help_text="Only this many of the best.")
-    germplasm = django_filters.CharFilter("name", help_text="A line's name.")
+    germplasm = LineFilter(copied_name="name")
     min_reliability = django_filters.NumberFilter("reliability", "gte", help_text="From 0 to 1.")
 
 

@@ -33,6 +33,8 @@ def typed(name: str) -> str:
 
 def loose_key(name: str) -> str:
     """The name without case, spacing or punctuation. A break between digits stays, since 1-11 is not 11-1."""
+    if "//" in name or ("/" in name and "*" in name):  # in a pedigree, the marks carry the meaning
+        return typed(name).casefold().replace(" ", "")
     words = _MARKS.sub(" ", unicodedata.normalize("NFKC", typed(name)).casefold())
     return _BETWEEN_DIGITS.sub(".", words).replace(" ", "") or name
 

@@ -3,13 +3,13 @@
 from typing import Any
 
 import pgtrigger
-from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Coalesce
 
 from breeding.lines.spelling import typed
 from core.access import ScopedQuerySet
+from core.contributions import line_references
 from core.models import Imported, Programme
 from core.models.fields import NameField
 from core.models.history import keeps_history
@@ -88,22 +88,13 @@ class Germplasm(Imported):
         known: dict[str, str] = {**self.attributes, **self.passport, "stage": self.stage}
         return next((value for key, value in known.items() if fold(key) == fold(name)), "")
 
-    def clean(self) -> None:
-        super().clean()
-        if self.programme_id and self.name:
-            others = Germplasm.objects.filter(programme=self.programme_id).exclude(pk=self.pk)
-            if (other := others.called(self.name).first()) and other.pk != self.merged_into_id:
-                raise ValidationError({"name": f"That is already a name of the line {other}."})
-
     @classmethod
     def fault_after_undo(cls, programme: Programme) -> str:
-        from core.contributions import line_references  # it imports the apps that import this module
-
         merged = list(cls.objects.filter(programme=programme).exclude(merged_into=None).values_list("pk", flat=True))
         for reference in line_references() if merged else ():
             stranded: Any = reference.rows(merged).order_by().values_list(f"{reference.field}__name", flat=True)
             if reference.follows_merge and (names := sorted(set(stranded))):
-                return f"It would leave {reference.noun}s under {some(names)}, merged since. Reverse the merge first."
+                return f"It would leave a {reference.noun} under {some(names)}, merged since. Reverse the merge first."
         return ""
 
 

@@ -1,6 +1,6 @@
 """Named lists of lines, such as the entries of next season's trial."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db import models
 
@@ -34,6 +34,16 @@ class GermplasmList(Imported):
             for position, line in enumerate(new, start=max(positions.values(), default=0) + 1)
         )
         return len(ListEntry.objects.bulk_create(entries, 5000))
+
+    def set_lines(self, line_ids: Sequence[int]) -> None:
+        """Make the list hold just these lines, in this order."""
+        self.entries.exclude(germplasm__in=line_ids).delete()
+        self.append(line_ids)
+        entries = {entry.germplasm_id: entry for entry in self.entries.all()}
+        if list(entries) != list(line_ids):
+            for position, line in enumerate(line_ids, start=1):
+                entries[line].position = position
+            ListEntry.objects.bulk_update(entries.values(), ["position"], 500)
 
 
 @keeps_history()

@@ -1,5 +1,6 @@
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.http import HttpRequest
+from django.urls import URLPattern, path
 from unfold.forms import AuthenticationForm
 from unfold.sites import UnfoldAdminSite
 
@@ -19,6 +20,11 @@ class WinnowSite(UnfoldAdminSite):
     def __init__(self, name: str = "admin") -> None:
         super().__init__(name)
         self.disable_action("delete_selected")
+
+    def extra_urls(self) -> list[URLPattern]:
+        from core.ui.search import search_page  # it imports the site
+
+        return [path("find/", self.admin_view(search_page), name="find")]
 
     def has_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active

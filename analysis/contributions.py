@@ -1,0 +1,19 @@
+"""This app's part in a line's page, in merges and in the search."""
+
+from analysis.models import Gebv, LineBlue, ModelDefinition, Run, SelectionEntry, SelectionList, TrialBlue
+from analysis.reports.lines import result_sections
+from core.contributions import LineReference, on_line_page, refers_to_lines, searchable
+from core.search import by_fields
+
+refers_to_lines(
+    LineReference(ModelDefinition.base_lines.through, "germplasm", "model base", once_per="modeldefinition"),
+    *(LineReference(model, "germplasm", follows_merge=False) for model in (TrialBlue, LineBlue, Gebv, SelectionEntry)),
+)
+on_line_page(result_sections, 10)
+searchable(
+    by_fields("Models", 40, ModelDefinition, ("name", "trait__name"), lambda model: model.get_method_display()),
+    by_fields(
+        "Selection lists", 41, SelectionList, about=lambda row: f"From the model {row.model}", related=("model",)
+    ),
+    by_fields("Runs", 70, Run, ("title",), lambda run: run.status, numbered=True),
+)

@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+
+from breeding.admin.line_search import FindsLines
+from breeding.models import Germplasm, Parentage
+from core.ui.scoped import ScopedAdmin
+
+
+class ParentFilter(admin.SimpleListFilter):
+    """Reached from a line's page. It offers only the chosen parent, since there may be thousands."""
+
+    title = parameter_name = "parent"
+
+    def _chosen(self) -> int:
+        text = self.value() or ""
+        return int(text) if text.isdecimal() and len(text) < 19 else 0
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[Any]:
+        chosen = Germplasm.objects.restrict(request.user).filter(pk=self._chosen())
+        return list(chosen.values_list("pk", "name")) if self.value() else []
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        return queryset.filter(Q(female=self._chosen()) | Q(male=self._chosen())) if self.value() else queryset
+
+
+@admin.register(Parentage)
+class ParentageAdmin(FindsLines, ScopedAdmin):
+    line_paths = autocomplete_fields = list_select_related = ("germplasm", "female", "male")
+    list_display = (*line_paths, "cross_type")
+    list_filter = (ParentFilter, "cross_type")
+    search_fields = ("germplasm__name", "female__name", "male__name")
+    readonly_fields = ("source",)

@@ -1,5 +1,6 @@
 """What all importers share: one transaction, the stored file, the list of problems and the dry run."""
 
+import gc
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -255,7 +256,7 @@ def carry_out(load: Load) -> None:
         load.notes.append(f"This file is already loaded, as {earlier}.")
         return
     record.save()
-    with acting(source=record.pk):
+    with acting(source=record.pk), _without_collecting():
         kind.load(load, load.options)
     load.settle()
     if load.problems and not load.changes_anything and not load.unchanged.total():
@@ -270,6 +271,18 @@ def carry_out(load: Load) -> None:
         record.keep(file)
     if load.mapped:
         remember(record, load.mapped.table.header, load.options)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A large file is millions of small objects with no cycles, which the collector would walk again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _loaded_whole(record: Import) -> Import | None:

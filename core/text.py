@@ -1,8 +1,10 @@
 """Names as people type them, and lists as people read them."""
 
+import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\u2060\ufeff\u00ad]"
@@ -17,9 +19,16 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+@lru_cache(maxsize=1 << 16)
 def fold(text: str) -> str:
     """Letters and digits only, in lower case, so that `Plot No.` and `plot_no` compare equal."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def near_names(name: str, known: Iterable[str]) -> list[str]:
+    """The few of a short list that a name may be a slip or an abbreviation for."""
+    by_folded = {fold(other): other for other in known}
+    return [by_folded[near] for near in difflib.get_close_matches(fold(name), by_folded, cutoff=0.7)]
 
 
 def natural_key(text: str) -> tuple[list[str | int], str]:

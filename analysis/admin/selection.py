@@ -1,15 +1,15 @@
 from typing import Any
 
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, reverse
 
 from analysis.models import SelectionList, SelectionVersion
 from analysis.publishing.publication import refresh_lists
 from analysis.reports.versions import entries_table, list_versions_table
 from core.access import Action
-from core.api import csv_response
 from core.sections import Link, Section
+from core.ui.downloads import FORMATS, format_asked, table_response
 from core.ui.pages import Page
 from core.ui.scoped import RecordAdmin, ScopedAdmin
 
@@ -18,8 +18,9 @@ _ENTRIES_SHOWN = 500
 
 def _entries(version: SelectionVersion) -> list[Section]:
     total = version.entries.count()
+    export = reverse("admin:analysis_selectionversion_export", args=[version.pk])
     links = [
-        Link("Download as CSV", reverse("admin:analysis_selectionversion_export", args=[version.pk])),
+        *(Link(f"Download as {label}", f"{export}?format={end}") for end, label in FORMATS.items()),
         Link.to(version.model_version, "The model version and its checks"),
         Link.to(version.model_version.run, "Full results"),
     ]
@@ -70,8 +71,8 @@ class SelectionVersionAdmin(RecordAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [self.row_route("export", self.export, Action.VIEW, post=False), *super().get_urls()]
 
-    def export(self, request: HttpRequest, version: SelectionVersion) -> HttpResponse:
-        return csv_response(f"{version.selection_list}-v{version.number}", *version.table())
+    def export(self, request: HttpRequest, version: SelectionVersion) -> HttpResponseBase:
+        return table_response(f"{version.selection_list}-v{version.number}.{format_asked(request)}", *version.table())
 
     def page(self, request: HttpRequest, row: SelectionVersion) -> Page:
         return Page(_entries(row))

@@ -103,6 +103,8 @@ class ModelDefinition(Scoped):
 
     def clean(self) -> None:
         super().clean()
+        if self.trait_id and (fault := self.trait.analysis_fault()):
+            raise ValidationError({"trait": fault})
         stored = ModelDefinition.objects.filter(pk=self.pk, versions__isnull=False).first()
         if stored and (stored.trait_id, stored.base) != (self.trait_id, self.base):
             raise ValidationError("Versions must stay comparable, so another trait or base needs a new model.")
@@ -143,6 +145,11 @@ class ModelVersion(Scoped):
 
     def __str__(self) -> str:
         return f"{self.definition} version {self.number}"
+
+    @property
+    def is_held(self) -> bool:
+        """The gate refused it, and no manager has overruled that."""
+        return not self.passed and not self.publications.all()
 
     @property
     def objections(self) -> str:

@@ -7,6 +7,8 @@ keys of finished runs, which are reused.
 from dataclasses import asdict, dataclass, replace
 
 from django.db import transaction
+from django.db.models import BigIntegerField
+from django.db.models.functions import Coalesce
 
 from analysis.analyses.gebv import TraitPlan, gebv_step
 from analysis.analyses.validate import validate_step
@@ -42,7 +44,7 @@ class Update:
     def describe(self) -> str:
         version = self.version
         if not self.is_new:
-            held = f" Version {version.number} is still held. {version.objections}" if _is_held(version) else ""
+            held = f" Version {version.number} is still held. {version.objections}" if version.is_held else ""
             return f"Unchanged.{held}"
         work = version.get_work_display()
         if version.passed:
@@ -58,7 +60,7 @@ def update_model(definition_id: int, reporter: Reporter, user: User | None = Non
             gebvs, validation = _plan(definition)
         latest = definition.versions.select_related("run").first()
         same_data = latest is not None and latest.run.key == gebvs.key
-        if latest and same_data and not (_is_held(latest) and latest.limits != definition.limits()):
+        if latest and same_data and not (latest.is_held and latest.limits != definition.limits()):
             refresh_lists(definition)
             return Update(latest, is_new=False)
 
@@ -71,10 +73,6 @@ def update_model(definition_id: int, reporter: Reporter, user: User | None = Non
         return Update(_add_version(definition_id, run, quick, latest), is_new=True)
 
 
-def _is_held(version: ModelVersion) -> bool:
-    return not version.passed and not version.publications.exists()
-
-
 def _plan(definition: ModelDefinition) -> tuple[Step, Step]:
     """The GEBVs, and the gate's quick check: five-fold GBLUP on the same training set, whatever the method."""
     random = tuple(term for term in RANDOM_TERMS if getattr(definition, f"random_{term}"))
@@ -83,7 +81,11 @@ def _plan(definition: ModelDefinition) -> tuple[Step, Step]:
     if definition.trials.exists():
         trials = trials.filter(pk__in=definition.trials.all())
     plan = TraitPlan.of(definition.trait, trials, Samples.of(definition.panel), options)
-    base = set(definition.base_lines.values_list("pk", flat=True)) or plan.base_lines(definition.base == Base.CHECKS)
+    # A version may have been computed before a merge and published after it.
+    fixed = set(
+        definition.base_lines.values_list(Coalesce("merged_into", "pk", output_field=BigIntegerField()), flat=True)
+    )
+    base = fixed or plan.base_lines(definition.base == Base.CHECKS)
     settings = ModelSettings.from_options(definition.method, options)
     scoring = plan.scoring(settings, BASE_NAMES[definition.base], base)
     quick = replace(settings, method=GenomicMethod.GBLUP.value)

@@ -11,7 +11,7 @@ VERSIONS_SHOWN = 50
 def state_of(version: ModelVersion) -> str:
     if version.pk == version.definition.published_id:
         return "published"
-    return "published earlier" if version.publications.all() else "held"
+    return "held" if version.is_held else "published earlier"
 
 
 def versions_table(definition: ModelDefinition) -> Section:

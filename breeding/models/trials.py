@@ -32,6 +32,7 @@ class Trial(Imported):
     Status = TrialStatus
     Kind = TrialKind
     outlives_import = True
+    reset_on_undo = {"design": "", "planted_on": None, "harvested_on": None}
 
     programme = models.ForeignKey(Programme, models.PROTECT, related_name="trials")
     name = NameField()

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+from breeding.models import Trait
 from breeding.models.trials import EntryType
-from breeding.plot_files.matching import StoredPlot, same_value
-from breeding.plot_files.rows import FilePlot, Layout
+from breeding.plot_files.entries import warn_of_rows
+from breeding.plot_files.options import TrialOptions
+from breeding.plot_files.plots import FilePlot, Layout, Pair, Reading, StoredPlot, same_value
+from breeding.plot_files.reading import PlotFile
 from breeding.plot_files.trait_columns import TraitColumn
 from core.importing import Load
-from core.tables.columns import MappedTable
 
-_ROLES = {"number": "plot", "discarded": "discard"}
+_ROLES = {"number": "plot", "name": "plot_id", "discarded": "discard"}
 _DEFAULTS = {"entry_type": EntryType.TEST.value, "discarded": False}
 
 
@@ -19,25 +21,43 @@ def layout_changes(given: Layout, stored: Layout) -> dict[str, object]:
     return {name: new for name, new, old in pairs if new not in (None, "") and new != old}
 
 
-def refuse_overwrites(
-    load: Load, mapped: MappedTable, columns: Sequence[TraitColumn], plot: FilePlot, stored: StoredPlot
-) -> None:
+def compare(load: Load, file: PlotFile, pairs: Sequence[Pair], options: TrialOptions) -> None:
+    matched = [(plot, match) for plot, match in pairs if match]
+    if options.overwrite:
+        emptied = sorted(row for plot, match in matched for row in _emptied_rows(file.columns, plot, match))
+        warn_of_rows(load, emptied, "with an empty cell where a stored value is kept")
+    else:
+        for plot, match in matched:
+            _refuse_overwrites(load, file, plot, match)
+
+
+def _refuse_overwrites(load: Load, file: PlotFile, plot: FilePlot, stored: StoredPlot) -> None:
     advice = "--overwrite would replace it"
     for name, new in layout_changes(plot.layout, stored.layout).items():
         old, role = getattr(stored.layout, name), _ROLES.get(name, name)
         if old not in (None, "", _DEFAULTS.get(name)):
+            heading = file.mapped.heading(role) if role in file.mapped.places else None
             for row in plot.rows:
-                load.problem(f"the stored plot has {role} {old}, not {new}; {advice}", row, mapped.heading(role))
-    for (place, subsample), value in plot.values.items():
-        earlier = stored.values.get((columns[place].trait.pk, subsample))
-        if earlier and not same_value(value.number, earlier[1]):
-            cause = f"the stored value is {earlier[1]:.15g}, not {value.number:.15g}; {advice}"
-            load.problem(cause, value.row, columns[place].heading)
+                load.problem(f"the stored plot has {role} {old}, not {new}; {advice}", row, heading)
+    for slot, own in plot.counterparts.items():
+        (reading, row), earlier = plot.values[slot], stored.values[own].reading
+        if not same_value(reading, earlier):
+            column = file.columns[slot[0]]
+            cause = (
+                f"the stored value is {_shown(column.trait, earlier)}, not {_shown(column.trait, reading)}; {advice}"
+            )
+            if own[2] and slot[2] and own[2] != slot[2]:
+                cause += f", and --repeated-measures would keep it as that of {own[2]}"
+            load.problem(cause, row, column.heading)
 
 
-def emptied_rows(columns: Sequence[TraitColumn], plot: FilePlot, stored: StoredPlot) -> list[int]:
+def _shown(trait: Trait, reading: Reading) -> str:
+    return reading if isinstance(reading, str) else trait.show(reading)
+
+
+def _emptied_rows(columns: Sequence[TraitColumn], plot: FilePlot, stored: StoredPlot) -> list[int]:
     """The plot's rows that have an empty cell where a value is stored."""
-    given = {place for place, _ in plot.values}
-    held = {trait_id for trait_id, _ in stored.values}
+    given = {slot[0] for slot in plot.values}
+    held = {slot[0] for slot in stored.values}
     emptied = [column for place, column in enumerate(columns) if place not in given and column.trait.pk in held]
     return [row for row in plot.rows if any(row in column.series.cells for column in emptied)]

@@ -3,43 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 
-from breeding.models import Observation, Plot, Trial
-from breeding.plot_files.rows import FilePlot, Layout
+from breeding.plot_files.plots import FilePlot, Layout, Reading, StoredPlot
 from core.importing import Load
 
-_IDENTIFYING = ("germplasm", "number", "rep", "block", "row", "column", "treatment")
-
-
-@dataclass
-class StoredPlot:
-    id: int
-    layout: Layout
-    values: dict[tuple[int, int], tuple[int, float]] = field(default_factory=dict)
-    """The id and value of each observation, by trait id and subsample."""
-
-
-def same_value(given: float, stored: float) -> bool:
-    """Spreadsheets keep 15 digits, so a file that was merely saved again must not count as changed."""
-    return abs(given - stored) <= 1e-13 * abs(stored)
-
-
-def stored_plots(trials: Iterable[Trial]) -> dict[int, list[StoredPlot]]:
-    """The plots of each stored trial, by its id, with their current values."""
-    trial_ids = [trial.pk for trial in trials if trial.pk]
-    by_trial: dict[int, list[StoredPlot]] = defaultdict(list)
-    by_id = {}
-    columns = ("pk", "trial_id", "germplasm__name", *Layout._fields[1:])
-    for plot_id, trial_id, *layout in Plot.objects.filter(trial__in=trial_ids).values_list(*columns):
-        by_id[plot_id] = StoredPlot(plot_id, Layout(*layout))
-        by_trial[trial_id].append(by_id[plot_id])
-    observations = Observation.objects.filter(plot__trial__in=trial_ids).current().order_by()
-    for pk, plot_id, trait_id, subsample, value in observations.values_list(
-        "pk", "plot", "trait", "subsample", "value"
-    ):
-        by_id[plot_id].values[trait_id, subsample] = (pk, value)
-    return by_trial
+_IDENTIFYING = ("germplasm", "name", "number", "rep", "block", "row", "column", "treatment")
 
 
 def match_plots(
@@ -47,20 +15,19 @@ def match_plots(
 ) -> list[StoredPlot | None]:
     """The stored plot that each of a trial's plots in the file is, or None for a new one.
 
-    The key is replicate, treatment and plot number; without numbers, the position takes their place; without either,
+    The key is the plot id, or replicate, treatment and plot number; without numbers, the position takes their place; without either,
     block and line do. Only columns that both sides have are compared. Plots that share a key are told apart by line,
     then by the rest of the layout, then by their values. A trait that is new has an id below zero.
     """
     if not stored:
         return [None] * len(given)
     mine = [
-        _side(plot.layout, ((trait_ids[trait], value.number) for (trait, _), value in plot.values.items()))
-        for plot in given
+        _side(plot.layout, ((trait_ids[slot[0]], value[0]) for slot, value in plot.values.items())) for plot in given
     ]
-    theirs = [_side(plot.layout, ((key[0], value) for key, (_, value) in plot.values.items())) for plot in stored]
+    theirs = [_side(plot.layout, ((slot[0], value.reading) for slot, value in plot.values.items())) for plot in stored]
     shared = [name for name in _IDENTIFYING if _any_has(mine, name) and _any_has(theirs, name)]
     traits = {trait for side in mine for trait, _ in side.values} & {t for side in theirs for t, _ in side.values}
-    places = [fields for fields in (["number"], ["row", "column"]) if {*fields} <= {*shared}]
+    places = [fields for fields in (["name"], ["number"], ["row", "column"]) if {*fields} <= {*shared}]
     context = [name for name in ("rep", "treatment") if name in shared]
     keys = [place if _runs_through(theirs, context, place) else [*context, *place] for place in places]
 
@@ -69,8 +36,10 @@ def match_plots(
     pairing.pair_by(lambda side: side.at(shared))
     for place, key in zip(places, keys, strict=True):
         pairing.pair_at(place, [*key, "germplasm"])
-    if places:
-        pairing.pair_at(places[0], keys[0])  # the same plot with another line: a correction
+    for place, key in zip(places, keys, strict=True):
+        pairing.pair_at(place, key)  # the same plot with another line: a correction
+        if place != ["name"]:
+            break
     pairing.pair_despite_gaps(shared)
 
     for index in pairing.undecided:
@@ -82,24 +51,6 @@ def match_plots(
         for row in plot.rows:
             load.problem(cause, row)
     return [stored[pairing.pairs[index]] if index in pairing.pairs else None for index in range(len(given))]
-
-
-def align_subsamples(plot: FilePlot, stored: StoredPlot, trait_ids: Sequence[int]) -> None:
-    """Number a plot's unnumbered subsamples so that a value that is stored already keeps its number."""
-    aligned, others = {}, []
-    for (trait, _), value in plot.values.items():
-        equal = (
-            (trait, subsample)
-            for (trait_id, subsample), (_, number) in stored.values.items()
-            if trait_id == trait_ids[trait] and same_value(value.number, number)
-        )
-        if key := next((key for key in equal if key not in aligned), None):
-            aligned[key] = value
-        else:
-            others.append((trait, value))
-    for trait, value in others:
-        aligned[trait, next(number for number in count(1) if (trait, number) not in aligned)] = value
-    plot.values = aligned
 
 
 @dataclass(frozen=True)
@@ -170,8 +121,10 @@ class _Pairing:
                 self._rivals[index].update(others)
 
 
-def _side(layout: Layout, values: Iterable[tuple[int, float]]) -> _Side:
-    return _Side(layout, tuple(sorted((trait, f"{number:.12g}") for trait, number in values)))
+def _side(layout: Layout, values: Iterable[tuple[int, Reading]]) -> _Side:
+    return _Side(
+        layout, tuple(sorted((trait, value if isinstance(value, str) else f"{value:.12g}") for trait, value in values))
+    )
 
 
 def _grouped(sides: dict[int, _Side], key: Callable[[_Side], Hashable]) -> dict[Hashable, list[int]]:

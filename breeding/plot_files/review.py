@@ -1,15 +1,23 @@
 """What a manager should know about trials once they are stored."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from django.db.models import Count, F, FloatField, Max, Min, Sum
 
 from breeding.models import Observation, Plot, Trial
+from breeding.plot_files.plots import Pair, TrialKey
 from core.importing import Load
 from core.text import counted, some
 
 _FEWEST_VALUES_COMPARED = 4
+
+
+def warn_of_growth(load: Load, trials: Mapping[TrialKey, Trial], pairs: Sequence[Pair]) -> None:
+    for key, added in Counter(plot.trial for plot, match in pairs if not match and trials[plot.trial].pk).items():
+        load.warnings.append(f"{counted(added, 'new plot')} joined the stored trial {trials[key]}.")
+    if unused := [trial for trial in trials.values() if trial.pk and trial.status != Trial.Status.APPROVED]:
+        load.warnings.append(f"These trials are not approved, so no model uses their values: {some(unused)}.")
 
 
 def warn_of_clashes(load: Load, trials: Iterable[Trial]) -> None:
@@ -40,7 +48,7 @@ def warn_of_copies(load: Load, new_trials: Collection[Trial], trait_ids: Collect
     if not new_trials:
         return
     totals = (
-        Observation.objects.filter(trait__in=trait_ids, retracted_by=None)
+        Observation.objects.filter(trait__in=trait_ids, retracted_by=None, value__isnull=False)
         .values("plot__trial__name", "trait")
         .annotate(
             size=Count("pk"),

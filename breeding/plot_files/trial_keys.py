@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from breeding.models import Trial
-from breeding.plot_files.rows import FilePlot, TrialKey
+from breeding.plot_files.plots import FilePlot, TrialKey
 from core.importing import Load
 from core.models.fields import NAME_LENGTH
 from core.text import some
@@ -12,11 +12,13 @@ from core.text import some
 
 def refuse_gaps(load: Load, plots: Sequence[FilePlot]) -> None:
     """A location or year that only some rows of a trial give would split it in two."""
+    keys = {plot.trial for plot in plots}
     for part in ("location", "year"):
-        labels = {plot.trial.label for plot in plots if getattr(plot.trial, part)}
+        labels = {key.label for key in keys if getattr(key, part)}
+        gaps = {key for key in keys if key.label in labels and not getattr(key, part)}
         reported = load.bad_rows
         for plot in plots:
-            if plot.trial.label in labels and not getattr(plot.trial, part):
+            if plot.trial in gaps:
                 cause = f"the {part} is empty here, but given in other rows of the trial {plot.trial.label}"
                 for row in set(plot.rows) - reported:
                     load.problem(cause, row, part)
@@ -36,6 +38,9 @@ def find_trials(load: Load, keys: Collection[TrialKey], named: bool) -> dict[Tri
     names = {trial.name for trial in stored}
     uses = Counter(key.label for key in keys)
     fitting = {key: [trial for trial in by_label[key.label] if _fits(trial, key)] for key in keys}
+    for key, trials in fitting.items():
+        # A trial's own name counts before a name in files that it shares with others.
+        fitting[key] = [trial for trial in trials if TrialKey.of(trial) == key] or trials
     claims = Counter(trial.pk for trials in fitting.values() for trial in trials)
     found: dict[TrialKey, Trial] = {}
     for key, trials in fitting.items():

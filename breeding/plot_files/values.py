@@ -1,28 +1,49 @@
-"""The numbers in a plot file's trait columns."""
+"""The values in a plot file's trait columns."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
+from breeding.models import Trait
+from breeding.models.traits import EPOCH
 from breeding.plot_files.options import TrialOptions
+from breeding.plot_files.plots import Reading
 from breeding.plot_files.trait_columns import TraitColumn, without_unit
 from core.importing import Load
-from core.tables.numbers import NotANumber, decimal_marks, is_missing, marks_in_file, parse_number, reads_either_way
+from core.tables.dates import read_dates
+from core.tables.numbers import (
+    NotANumber,
+    decimal_marks,
+    is_missing,
+    is_unnamed,
+    marks_in_file,
+    parse_number,
+    reads_either_way,
+)
+from core.tables.reader import Table
 from core.text import counted, some
 
 _SENTINELS = {-9.0, -99.0, -999.0, -9999.0, -99999.0, -99.9, -999.9}
 
-RowValues = dict[int, dict[int, float]]
+RowValues = dict[int, dict[int, Reading]]
 """By row number, and then by the trait's place among the trait columns. Missing and bad values are absent."""
 
 
-def read_values(load: Load, columns: Sequence[TraitColumn], separator: str, options: TrialOptions) -> RowValues:
+def read_values(load: Load, columns: Sequence[TraitColumn], table: Table, options: TrialOptions) -> RowValues:
     spellings = [_spellings(column, options) for column in columns]
-    in_file = marks_in_file((bare for own in spellings for bare in own.values()), separator)
+    numeric = (own for column, own in zip(columns, spellings, strict=True) if column.trait.kind == Trait.Kind.NUMERIC)
+    in_file = marks_in_file((bare for own in numeric for bare in own.values()), table.separator)
     values: RowValues = defaultdict(dict)
     for place, (column, own) in enumerate(zip(columns, spellings, strict=True)):
-        marks = options.decimal_marks or decimal_marks(own.values()) or in_file
-        numbers, faults = _read_column(load, column, own, marks, options)
+        numbers: Mapping[str, Reading]
+        if column.trait.is_date:
+            numbers, faults = _read_dates(column.trait, own, options)
+        elif column.trait.categories or not column.trait.has_numbers:
+            numbers, faults = _read_words(column, options)
+        else:
+            marks = options.decimal_marks or decimal_marks(own.values()) or in_file
+            numbers, faults = _read_column(load, column, own, marks, options)
+            _warn_of_fractions(load, column, numbers.values(), table)
         for row, text in column.series.cells.items():
             if text in faults:
                 load.problem(faults[text], row, column.heading)
@@ -36,6 +57,41 @@ def _spellings(column: TraitColumn, options: TrialOptions) -> dict[str, str]:
     unit = column.trait.unit or column.series.unit
     texts = set(column.series.cells.values()).difference(options.missing)
     return {text: without_unit(text, unit) for text in texts if not is_missing(text)}
+
+
+def _read_dates(trait: Trait, texts: Iterable[str], options: TrialOptions) -> tuple[dict[str, float], dict[str, str]]:
+    days, faults = read_dates(texts, options.dates)
+    numbers = {text: float((day - EPOCH).days) for text, day in days.items()}
+    return numbers, {text: fault for text, number in numbers.items() if (fault := trait.range_fault(number))} | faults
+
+
+def _read_words(column: TraitColumn, options: TrialOptions) -> tuple[dict[str, Reading], dict[str, str]]:
+    """A word such as "none" is a code for missing only where it is no category of the trait."""
+    trait = column.trait
+    readings: dict[str, Reading] = {}
+    faults = {}
+    for text in set(column.series.cells.values()).difference(options.missing, [""]):
+        if not trait.categories and is_unnamed(text):
+            continue
+        try:
+            value, words = trait.read(text)
+        except ValueError as error:
+            faults |= {} if is_missing(text) else {text: str(error)}
+            continue
+        readings[text] = words if value is None else value
+        if value is not None and (fault := trait.range_fault(value)):
+            faults[text] = fault
+    return readings, faults
+
+
+def _warn_of_fractions(load: Load, column: TraitColumn, numbers: Collection[Reading], table: Table) -> None:
+    """A cell formatted as a percentage shows 12% and holds 0.12."""
+    is_percentage = "%" in (column.trait.unit or column.series.unit)
+    if is_percentage and table.source.is_workbook and 0 < max(map(float, numbers), default=0) <= 1:
+        load.warnings.append(
+            f'Column "{column.heading}": no value is above 1%. If its cells are formatted as percentages, they hold '
+            "fractions: multiply them by 100."
+        )
 
 
 def _read_column(

@@ -71,6 +71,10 @@ def _label(mapped: MappedTable, key: str, row: Row) -> str:
 
 
 def _summaries(mapped: MappedTable, key: str, rows: list[Row], is_data: Callable[[Row], bool]) -> list[Row]:
+    labels = set(mapped.column(rows, key))
+    if "" not in labels and not any(_SUMMARY.fullmatch(fold(label)) for label in labels):
+        return []
+
     def is_called(words: re.Pattern[str], row: Row) -> bool:
         named = words.fullmatch(fold(_label(mapped, key, row)))
         return bool(named) and any(map(looks_numeric, row.cells)) and not is_data(row)

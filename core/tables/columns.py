@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from core.errors import BadFile, Problem, Refusal
-from core.tables.reader import Table, read_table
+from core.tables.reader import Row, Table, read_table
 from core.tables.source import Source
 from core.text import fold, some, tidy
 
@@ -26,6 +26,10 @@ class MappedTable:
 
     def cell(self, cells: list[str], role: str) -> str:
         return cells[self.places[role]] if role in self.places else ""
+
+    def column(self, rows: Sequence[Row], role: str) -> list[str]:
+        place = self.places.get(role)
+        return [""] * len(rows) if place is None else [row.cells[place] for row in rows]
 
     def describe(self) -> str:
         return ", ".join(f'{role} from "{self.heading(role)}"' for role in self.places)

@@ -15,14 +15,14 @@ from core.text import some, tidy
 SEPARATORS = (",", "\t", ";", "|", " ")
 ROWS_SEARCHED = 40
 _REMARK = re.compile(r"##|# [^0-9]|```")
-_PLAIN = re.compile(r"[!-&(-~]*")  # printable ASCII with no space or apostrophe: nothing to tidy
+_CELLS_REMEMBERED = 200_000
 
 HeaderScore = Callable[[list[str]], int]
 """How many of a row's cells are headings that the caller knows; 0 if the row cannot be its header."""
 Record = tuple[int, list[str]]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Row:
     number: int
     cells: list[str]
@@ -150,8 +150,19 @@ def _split(lines: Iterator[str], separator: str, strict: bool) -> Iterator[Recor
     padded = re.compile(rf'("(?:[^"]|"")*+")(?: +(?={re.escape(separator)}|$))?')
     trimmed = (padded.sub(r"\1", line) if '" ' in line and separator != " " else line for line in lines)
     reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=strict)
+    tidied = _TidyCells().__getitem__
     for number, cells in enumerate(reader, start=1):
-        yield number, cells if _PLAIN.fullmatch("".join(cells)) else [unguard(tidy(cell)) for cell in cells]
+        yield number, list(map(tidied, cells))
+
+
+class _TidyCells(dict[str, str]):
+    """Most cells repeat, so each text is tidied once, and its rows share one copy."""
+
+    def __missing__(self, cell: str) -> str:
+        if len(self) > _CELLS_REMEMBERED:
+            self.clear()
+        self[cell] = tidied = unguard(tidy(cell))
+        return tidied
 
 
 def _is_comment(cells: list[str]) -> bool:

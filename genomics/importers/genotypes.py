@@ -59,7 +59,7 @@ def load_genotypes(load: Load, options: GenotypeOptions) -> None:
     panel = _panel(load, options.panel)
     lines = Registry(load, Germplasm)
     batch = _read(load, panel, lines, options)
-    line_names = _line_names(load, batch.samples, lines.ids)
+    line_names = [lines.canonical(name) for name in _line_names(load, batch.samples, lines)]
     mentions: dict[str, list[tuple[int | None, str | None]]] = defaultdict(list)
     for name, sample in zip(line_names, batch.samples, strict=True):
         mentions[name].append((sample.row, sample.column))
@@ -120,7 +120,7 @@ def _read(load: Load, panel: Panel, lines: Registry, options: GenotypeOptions) -
             coding=options.coding,
             usual_coding=panel.coding if markers else None,
             layout=options.layout,
-            known_lines=lines.ids,
+            known_lines=lines,
             known_markers=markers,
         )
     load.notes += batch.notes

@@ -6,7 +6,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from analysis.methods.prediction import Filters
 from analysis.methods.trials import MODELS, RANDOM_TERMS
-from breeding.models import Observation, Trait, Trial
+from breeding.models import Observation, Plot, Trait, Trial
+from breeding.models.traits import KINDS_WITH_NUMBERS
+from breeding.values import derived_rows
 from core.errors import Refusal
 from core.lookup import by_name
 from core.models import Programme
@@ -38,13 +40,19 @@ class TrialChoice:
 
     def traits(self, programme: Programme) -> list[Trait]:
         if self.trait:
-            return sorted({by_name(programme.traits.all(), name) for name in self.trait}, key=lambda trait: trait.name)
-        values = Observation.objects.filter(
-            trait=OuterRef("pk"), plot__trial__in=self.trials(programme), plot__discarded=False
+            named = sorted({by_name(programme.traits.all(), name) for name in self.trait}, key=lambda trait: trait.name)
+            if faults := [fault for trait in named if (fault := trait.analysis_fault())]:
+                raise Refusal(" ".join(faults))
+            return named
+        plots = Plot.objects.filter(trial__in=self.trials(programme), discarded=False)
+        values = Observation.objects.filter(trait=OuterRef("pk"), plot__in=plots).usable()
+        measured = programme.traits.filter(Exists(values), kind__in=KINDS_WITH_NUMBERS)
+        if traits := {*measured, *(trait for _, trait, _ in derived_rows(plots))}:
+            return sorted(traits, key=lambda trait: trait.name)
+        raise Refusal(
+            f"{programme} has no values in approved trials that are numbers, scores or dates. "
+            "Load some with `winnow load trials`."
         )
-        if traits := sorted(programme.traits.filter(Exists(values.current())), key=lambda trait: trait.name):
-            return traits
-        raise Refusal(f"{programme} has no values in approved trials. Load some with `winnow load trials`.")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-r"""A trait's categories as one text: `1=resistant | 2=sensitive`. A `|` or `=` of a code's own is written `\|`, `\=`."""
+r"""A trait's categories as one text: `1=resistant | 2=sensitive`. In a code, `|` and `=` are written `\|`, `\=`."""
 
 import re
 from collections import Counter

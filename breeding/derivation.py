@@ -36,7 +36,8 @@ class Derivations:
         if len(path) > MAX_DEPTH:
             raise BadFormula(f"{path[0]} rests on a chain of more than {MAX_DEPTH} formulas")
         if trait.name not in self._orders:
-            order, inputs = {}, self.inputs(trait)
+            order: dict[str, Trait] = {}
+            inputs = self.inputs(trait)
             for needed in inputs.values():
                 order |= self._order(needed, (*path, trait.name))
             if inputs:
@@ -54,10 +55,10 @@ class Derivations:
 
     def users_of(self, name: str) -> list["Trait"]:
         """The traits whose own formula has this name."""
-        return [trait for trait in self.by_name.values() if name.lower() in _names_in(trait.formula)]
+        return [trait for trait in self.by_name.values() if name.lower() in names_in(trait.formula)]
 
 
-def _names_in(formula: str) -> set[str]:
+def names_in(formula: str) -> set[str]:
     try:
         return {name.lower() for name in Formula.parse(formula).names} if formula else set()
     except BadFormula:

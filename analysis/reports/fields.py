@@ -8,15 +8,16 @@ from analysis.engine.stage import Stored
 from analysis.methods.common import Floats
 from analysis.models import LineBlue, Run, TrialFit
 from analysis.reports.choosing import pick
-from analysis.reports.figures import figure, numbers, plain
 from breeding.models import Germplasm, Trait
+from core.figures import figure, numbers, plain
 from core.sections import Chooser, Figure, Link, Section
 
 _LINES_RANKED = 25
 
 
 def with_unit(label: str, trait: Trait) -> str:
-    return f"{label} ({trait.unit})" if trait.unit else label
+    unit = "day of year" if trait.is_date else trait.unit
+    return f"{label} ({unit})" if unit else label
 
 
 def line_link(germplasm_id: int, name: str) -> Link:

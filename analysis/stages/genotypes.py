@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from analysis.engine.artifacts import texts
 from analysis.methods.common import DataError, Dosages, Flags, Floats, Ints
 from analysis.methods.prediction import Filters, Training, apply_filters
+from analysis.stages.lines import CodedLines
 from core.errors import Refusal
 from genomics.calls import LineCalls, read_line_calls
 from genomics.models import Panel
@@ -52,16 +52,14 @@ class Samples:
         return {row.source for row in self.rows if row.source}
 
     def snapshot(self) -> dict[str, Any]:
-        names, first, line = np.unique(
-            texts(row.line_name for row in self.rows), return_index=True, return_inverse=True
-        )
+        lines = CodedLines.of([row.line_name for row in self.rows], [row.germplasm for row in self.rows])
         return {
             "call_set": self.call_set_id,
             "markers": max(row.markers for row in self.rows),
             "sample": np.array([row.id for row in self.rows]),
-            "sample_line": line.astype(np.int64),
-            "germplasm": np.array([row.germplasm for row in self.rows])[first],
-            "line_name": names,
+            "sample_line": lines.code,
+            "germplasm": lines.germplasm,
+            "line_name": lines.name,
         }
 
 

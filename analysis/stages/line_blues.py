@@ -13,6 +13,8 @@ from analysis.engine.stage import Output, Stage, Step, Stored
 from analysis.methods.common import Flags, Floats, Ints, Progress
 from analysis.methods.trials import CombinedBlues, combine_trials, suspect_units
 from analysis.models import LineBlue, TrialFit
+from analysis.stages.genotypes import places_of
+from analysis.stages.lines import CodedLines
 from analysis.stages.trial_fit import plan_trial_fit, read_plots
 from breeding.models import Trait, Trial
 from core.errors import Refusal
@@ -22,22 +24,24 @@ _LENGTH_UNITS = {"mm", "cm", "m", "in", "inch", "inches"}
 
 
 def plan_line_blues(trait: Trait, trials: "QuerySet[Trial]", model: str, random: tuple[str, ...] = ()) -> Step:
-    observations = read_plots(trait, trials)
-    if observations.empty:
+    if fault := trait.analysis_fault():
+        raise Refusal(fault)
+    plots = read_plots(trait, trials)
+    if plots.empty:
         raise Refusal(f"None of the approved trials chosen has a value for {trait}.")
-    of_trial = dict(list(observations.groupby("trial")))
+    of_trial = dict(list(plots.groupby("trial")))
     used = sorted(trials.filter(pk__in=list(of_trial)), key=lambda trial: trial.name)
-    lines = observations.drop_duplicates("germplasm")
-    order = np.argsort(texts(lines["line"]))
+    lines = CodedLines.of(plots["line"], plots["germplasm"])
     is_length = (
         trait.unit.lower() in _LENGTH_UNITS if trait.unit else bool(re.search("height|length", trait.name, re.I))
     )
     snapshot = {
-        "germplasm": lines["germplasm"].to_numpy(np.int64)[order],
-        "line_name": texts(lines["line"])[order],
+        "germplasm": lines.germplasm,
+        "line_name": lines.name,
         "trial": np.array([trial.pk for trial in used]),
         "trial_name": texts(trial.name for trial in used),
         "may_be_length": is_length,
+        "has_unit": not trait.is_date,
     }
     fits = [
         plan_trial_fit(trait, trial, of_trial[trial.pk], {"model": model, "random": sorted(random)}) for trial in used
@@ -56,11 +60,11 @@ class Records:
 
     @classmethod
     def of(cls, stage: Stored) -> "Records":
-        line_of = {germplasm: line for line, germplasm in enumerate(stage.snapshot["germplasm"].tolist())}
         fits = [(trial, fit.output) for trial, fit in enumerate(stage.needs) if fit.output]
+        germplasm = np.concatenate([np.empty(0, dtype=np.int64), *(fit["germplasm"] for _, fit in fits)])
         return cls(
             np.array([trial for trial, fit in fits for _ in fit["blue"]], dtype=np.int64),
-            np.array([line_of[pk] for _, fit in fits for pk in fit["germplasm"].tolist()], dtype=np.int64),
+            places_of(germplasm, stage.snapshot["germplasm"]),
             *(np.concatenate([np.empty(0), *(fit[name] for _, fit in fits)]) for name in ("blue", "weight")),
         )
 
@@ -84,7 +88,8 @@ class LineBluesStage(Stage):
             return Output(summary=summary, notes=notes)
 
         combined = records.combined()
-        for suspicion in suspect_units(records.trial, records.line, records.blue, bool(snapshot["may_be_length"])):
+        suspicions = suspect_units(records.trial, records.line, records.blue, bool(snapshot["may_be_length"]))
+        for suspicion in suspicions if snapshot.get("has_unit", True) else ():
             name = trial_names[suspicion.trial]
             summary["suspect_trials"].append({"id": snapshot["trial"][suspicion.trial], "name": name})
             notes.append(f"{name} may be in the wrong unit. {suspicion.reason}")

@@ -1,21 +1,30 @@
-from typing import Any
+from functools import partial
 
-from django.contrib import admin
-from django.db.models import Count, Q
-from django.http import HttpRequest
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import URLPattern, path, reverse
 
-from breeding.models import Observation, Plot, Trial
+from breeding.admin.design_form import design_view
+from breeding.field_book import field_table, give_plot_ids, plain_name
+from breeding.models import Trial
+from breeding.trial_page.registry import added_views
+from breeding.trial_page.sections import facts, plots_of, value_sections
+from breeding.weather.sections import trial_weather
 from core.access import Action
+from core.errors import Refusal
 from core.sections import Link, Section
-from core.ui.lists import column, flag, setter
-from core.ui.pages import Page
-from core.ui.scoped import OwnChoices, ScopedAdmin
+from core.text import counted
+from core.ui.downloads import table_response
+from core.ui.lists import setter
+from core.ui.pages import Button, Page
+from core.ui.scoped import OwnChoices, ScopedAdmin, programmes
 
 
 @admin.register(Trial)
 class TrialAdmin(ScopedAdmin):
-    list_display = ("name", "location", "year", "status")
-    list_filter = ("status", "year", ("location", OwnChoices))
+    list_display = ("name", "location", "year", "kind", "design", "status")
+    list_filter = ("status", "kind", "year", ("location", OwnChoices))
     list_select_related = autocomplete_fields = ("location",)
     search_fields = ("name", "location__name")
     readonly_fields = ("source",)
@@ -24,64 +33,47 @@ class TrialAdmin(ScopedAdmin):
         setter("exclude", "Exclude from analysis", status=Trial.Status.EXCLUDED),
     )
 
+    class Media:
+        css = {"all": ["breeding/trial.css"]}
+
+    def get_urls(self) -> list[URLPattern]:
+        pages = [
+            path(f"{name}/", self.admin_site.admin_view(partial(view, self)), name=f"breeding_trial_{name}")
+            for name, view in {"design": design_view, **added_views()}.items()
+        ]
+        return [
+            *pages,
+            self.row_route("fieldbook", self.field_book, Action.VIEW, post=False),
+            self.row_route("ids", self.give_ids, Action.RECORD),
+            *super().get_urls(),
+        ]
+
+    def list_tools(self, request: HttpRequest) -> list[Link]:
+        design = [Link("Design a trial", reverse("admin:breeding_trial_design"))]
+        return [*(design if programmes(request, Action.BREED) else []), *super().list_tools(request)]
+
     def page(self, request: HttpRequest, row: Trial) -> Page:
-        plots = row.plots.aggregate(
-            all=Count("pk"), lines=Count("germplasm", distinct=True), lost=Count("pk", filter=Q(discarded=True))
-        )
-        facts = [
-            ("Plots", Link.to_list(f"{plots['all']:,}", Plot, trial=row.pk)),
-            ("Discarded", plots["lost"]),
-            ("Lines", plots["lines"]),
+        plots = plots_of(row)
+        ready = bool(plots) and all(plot.name for plot in plots)
+        links = [Link("Field Book file", self.row_url("fieldbook", row))] if ready else []
+        buttons = []
+        if plots and not ready and self.may(request, Action.RECORD, row):
+            buttons.append(Button("Give the plots ids for Field Book", self.row_url("ids", row)))
+        notes = [line for line in row.notes.splitlines() if line.strip()]
+        sections = [
+            Section(text=" ".join(notes[:4]), facts=facts(row, plots), links=links),
+            *value_sections(row, plots, request.GET.get("trait", "")),
+            *trial_weather(row),
         ]
-        by_trait = (
-            Observation.objects.filter(plot__trial=row).current().values_list("trait__name").annotate(Count("pk"))
-        )
-        return Page(
-            [Section(facts=[*facts, *((f"Values of {name}", n) for name, n in by_trait.order_by("trait__name"))])]
-        )
+        return Page(sections, buttons)
 
+    def field_book(self, request: HttpRequest, trial: Trial) -> HttpResponseBase:
+        try:
+            return table_response(f"{plain_name(trial)}.csv", *field_table(trial))
+        except Refusal as refusal:
+            self.message_user(request, str(refusal), messages.ERROR)
+            return redirect(Link.to(trial).url)
 
-@admin.register(Plot)
-class PlotAdmin(ScopedAdmin):
-    change_action = Action.RECORD
-    list_display = ("__str__", "germplasm", "rep", "block", "row", "column", "entry_type", flag("discarded"))
-    list_filter = ("entry_type", "discarded")
-    list_select_related = autocomplete_fields = ("trial", "germplasm")
-    search_fields = ("trial__name", "germplasm__name", "=number")
-    readonly_fields = ("source",)
-    actions = (setter("discard", "Discard", discarded=True), setter("restore", "Use again", discarded=False))
-
-    def page(self, request: HttpRequest, row: Plot) -> Page:
-        rows = [
-            (
-                Link.to(seen, seen.trait.name),
-                seen.subsample,
-                f"{seen.value:.10g}",
-                seen.source and Link.to(seen.source),
-                seen.retracted_by and Link.to(seen.retracted_by),
-            )
-            for seen in row.observations.select_related("trait", "source", "retracted_by")
-        ]
-        return Page(
-            [Section("Observations", columns=("Trait", "Subsample", "Value", "Loaded from", "Replaced by"), rows=rows)]
-        )
-
-
-@admin.register(Observation)
-class ObservationAdmin(ScopedAdmin):
-    change_action = Action.RECORD
-    list_display = ("plot", column("plot__germplasm", "line"), "trait", "value", "subsample", "retracted_by")
-    list_filter = (("trait", OwnChoices),)
-    list_select_related = ("plot__trial", "plot__germplasm", "trait", "retracted_by")
-    autocomplete_fields = ("plot", "trait")
-    search_fields = ("plot__trial__name", "plot__germplasm__name", "trait__name")
-    readonly_fields = ("source", "retracted_by")
-
-    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        if "value" in form.changed_data:
-            obj.source = None  # the value is no longer the file's; the history keeps both
-        obj.save()
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """A value that was overwritten is history."""
-        return super().has_change_permission(request, obj) and not (obj and obj.retracted_by_id)
+    def give_ids(self, request: HttpRequest, trial: Trial) -> HttpResponse:
+        self.message_user(request, f"Gave an id to {counted(give_plot_ids(trial), 'plot')}. The file is ready below.")
+        return redirect(Link.to(trial).url)

@@ -16,6 +16,8 @@ def trait_table(traits: "QuerySet[Trait]") -> Rows:
 
     def cell(trait: Trait, column: str) -> object:
         value = getattr(trait, column)
+        if column == "categories" and len(trait.meanings()) == 1:
+            return f"{value} |"  # so that a comma in it is not taken for a list of several
         return trait.show(value) if trait.is_date and isinstance(value, float) else value
 
     return _COLUMNS, ([cell(trait, column) for column in _COLUMNS] for trait in traits.order_by("name"))

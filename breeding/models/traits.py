@@ -6,11 +6,11 @@ from django.db import models, transaction
 from django.db.models.functions import Lower
 
 from breeding.categories import as_number, codes_named, join_categories, ranked, split_categories
-from breeding.derivation import Derivations
+from breeding.derivation import Derivations, names_in
 from breeding.formulas import renamed
 from breeding.trait_rules import faults_with_values, own_faults
 from core.errors import Refusal
-from core.models import Imported, Programme
+from core.models import Change, Import, Imported, Programme
 from core.models.fields import NameField, one_of
 from core.models.history import keeps_history
 from core.text import some
@@ -126,13 +126,25 @@ class Trait(Imported):
             raise ValidationError({field: f"Not possible: {cause}." for field, cause in faults.items()})
 
     @classmethod
+    def removable(cls, rows: "models.QuerySet[Any]") -> "models.QuerySet[Any]":
+        """A trait stays while a formula names it."""
+        named = models.Q(pk__in=[])
+        for derived in cls.objects.filter(programme__in=rows.values("programme")).exclude(formula=""):
+            for name in names_in(derived.formula):
+                named |= models.Q(programme=derived.programme_id, name__iexact=name)
+        return rows.exclude(named)
+
+    @classmethod
     def fault_after_undo(cls, programme: Programme) -> str:
         traits = list(programme.traits.all())
         derivations = Derivations(traits)
+        undone = Import.objects.filter(programme=programme).exclude(undone_at=None).order_by("-undone_at")[:1]
+        changes = Change.objects.filter(source=undone, model=cls._meta.label_lower, action=Change.Action.CHANGED)
+        kinds = dict(changes.filter(before__has_key="kind").order_by("pk").values_list("row_id", "before__kind"))
         for trait in traits:
-            faults = own_faults(trait) or faults_with_values(trait, trait.kind)
+            faults = own_faults(trait) or faults_with_values(trait, kinds.get(trait.pk, trait.kind))
             if fault := derivations.fault(trait) or next(iter(faults.values()), ""):
-                return fault
+                return f"It is not possible because {fault}."
         return ""
 
     def derivations(self) -> Derivations:

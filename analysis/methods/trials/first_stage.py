@@ -1,13 +1,14 @@
 """The analysis of single trials: choose a model, fit it with lines random and then fixed, and report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.methods.common import DataError, Floats, Ints, Progress, map_on_cores, no_progress, use_one_blas_thread
 from analysis.methods.trials.design import RANDOM_TERMS, Design, TrialData
 from analysis.methods.trials.mixed_model import GENOTYPE, MixedModel, Solution
+from analysis.methods.trials.outliers import Suspect, find_outliers
 from analysis.methods.trials.reml import RHO_CAP, estimates
 from analysis.methods.trials.residuals import Independent, Spatial
 from analysis.methods.trials.search import fit_reml
@@ -58,6 +59,10 @@ class TrialFit:
     trend: Floats
     """For each input plot, the spatial trend plus its block, row and column effects; NaN where it has no value."""
     residual: Floats
+    standardised: Floats
+    """For each input plot, its studentised deletion residual; NaN where there is nothing to judge it by."""
+    suspects: tuple[Suspect, ...] = ()
+    """Possible outliers, by their place among the input plots. They are in the fit like any other plot."""
 
 
 def fit_trial(data: TrialData, model: str = "auto", random_terms: Sequence[str] = ()) -> TrialFit:
@@ -180,6 +185,7 @@ def _means(design: Design, notes: Sequence[str]) -> TrialFit:
         plots_per_genotype=design.plots_per_line,
         trend=_by_input_plot(design, np.zeros(design.n_plots)),
         residual=_by_input_plot(design, residuals),
+        standardised=np.full(len(design.observed), np.nan),
     )
 
 
@@ -244,6 +250,8 @@ def _fit(design: Design, model: str, random: dict[str, Ints], earlier_notes: Seq
     weight = blue_fit.line_weights()
     if not (weight > 0).all():
         raise ArithmeticError("a weight is not positive")
+    standardised, suspects = find_outliers(design.line, blue_fit, variance_fit)
+    input_plot = np.flatnonzero(design.observed).tolist()
     return TrialFit(
         model=model,
         notes=tuple(notes),
@@ -268,6 +276,8 @@ def _fit(design: Design, model: str, random: dict[str, Ints], earlier_notes: Seq
         plots_per_genotype=design.plots_per_line,
         trend=_by_input_plot(design, adjusted - residual),
         residual=_by_input_plot(design, residual),
+        standardised=_by_input_plot(design, standardised),
+        suspects=tuple(replace(suspect, plot=input_plot[suspect.plot]) for suspect in suspects),
     )
 
 

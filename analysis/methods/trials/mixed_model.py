@@ -148,6 +148,15 @@ class Solution:
         ordered[record[record != EMPTY]] = values[record != EMPTY]
         return ordered
 
+    def project(self, by_record: Floats) -> Floats:
+        """P times a value for each record."""
+        record = self.model.residual.record
+        column = np.where(record == EMPTY, 0.0, by_record[record])
+        return self._by_record(self._solve(column[:, None])[3][:, 0]) / self._scale
+
+    def projection_diagonal(self) -> Floats:
+        return self._by_record(self._absorbed.projection_diagonal(self._equations.inverse())) / self._scale
+
     def residuals(self) -> Floats:
         """Each record less its line, fixed effects and random terms. The spatial trend is still in it."""
         return self._by_record(self._residual)

@@ -44,6 +44,9 @@ class Absorption(Protocol):
     def traces(self, effect_covariance: Floats) -> Floats:
         """tr(P dR) for each parameter of R, given the covariance of b."""
 
+    def projection_diagonal(self, effect_covariance: Floats) -> Floats:
+        """The diagonal of P, given the covariance of b."""
+
     def line_weights(self, effects: Cholesky, effect_precision: Floats) -> Floats:
         """The diagonal of the inverse covariance of g, given the factored equations of b and their prior precision."""
 
@@ -123,6 +126,11 @@ class _IndependentAbsorption:
             by_effects = np.vdot(effect_covariance, effect_by_effect + _dense(through_lines))
             traces.append(mask @ self._weight - (line_totals / self._diagonal).sum() - by_effects)
         return np.array(traces)
+
+    def projection_diagonal(self, effect_covariance: Floats) -> Floats:
+        remainder = self._design - self._structure.levels @ self.coupling
+        fitted_variance = 1 / self._diagonal[self._structure.line] + quadratic_diagonal(remainder, effect_covariance)
+        return self._weight - self._weight**2 * fitted_variance
 
     def line_weights(self, effects: Cholesky, effect_precision: Floats) -> Floats:
         without_lines = Cholesky(self._effect_by_effect + np.diag(effect_precision))
@@ -210,6 +218,14 @@ class _SpatialAbsorption:
         spread = self._projected_design @ effect_covariance
         by_effects = [np.vdot(spread, product) for product in self._derivatives(self._projected_design)]
         return traces[self._structure.estimated] - by_effects
+
+    def projection_diagonal(self, effect_covariance: Floats) -> Floats:
+        size, within_lines = len(self._structure.record), []
+        for start in range(0, size, 500):  # in slices, so that memory stays small
+            weights = self.weigh(np.eye(size, min(500, size - start), -start))
+            totals = self._structure.by_level @ weights
+            within_lines.append(weights.diagonal(-start) - (totals * self._equations.solve(totals)).sum(axis=0))
+        return np.concatenate(within_lines) - quadratic_diagonal(self._projected_design, effect_covariance)
 
     def line_weights(self, effects: Cholesky, effect_precision: Floats) -> Floats:
         n_lines = self._structure.n_lines

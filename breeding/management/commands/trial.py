@@ -1,19 +1,23 @@
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 from django.db import transaction
 from django.db.models import Count
 
+from breeding.field_book import FORBIDDEN, field_table, give_plot_ids
 from breeding.models import Trial
 from core.commands import WinnowCommand, add_programme_flag
+from core.errors import Refusal
 from core.lookup import by_name, default_programme
-from core.tables.writer import csv_lines
+from core.tables.writer import csv_lines, write_table
+from core.text import counted
 
 NEW_STATUS = {"approve": Trial.Status.APPROVED, "exclude": Trial.Status.EXCLUDED}
 
 
 class Command(WinnowCommand):
-    help = "List trials, approve them for analysis, or exclude them from it."
+    help = "List trials, approve or exclude them, or write one for Field Book."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -22,6 +26,10 @@ class Command(WinnowCommand):
             command = actions.add_parser(action, help=help_text)
             command.add_argument("names", nargs="+", metavar="NAME")
             add_programme_flag(command)
+        field_book = actions.add_parser("fieldbook", help="Print a trial's field file. Plots with no id are given one.")
+        field_book.add_argument("name", metavar="NAME")
+        field_book.add_argument("--output", type=Path, metavar="FILE", help="Write this file instead.")
+        add_programme_flag(field_book)
 
     @transaction.atomic
     def handle(self, *args: Any, **flags: Any) -> None:
@@ -30,7 +38,21 @@ class Command(WinnowCommand):
             rows = trials.values_list("name", "location__name", "year", "status", Count("plots")).order_by("name")
             self.stdout.write("".join(csv_lines(("trial", "location", "year", "status", "plots"), rows)))
             return
+        if flags["action"] == "fieldbook":
+            self.write_field(by_name(trials, flags["name"]), flags["output"])
+            return
         for trial in [by_name(trials, name) for name in flags["names"]]:
             trial.status = NEW_STATUS[flags["action"]]
             trial.save(update_fields=["status"])
             self.say(f"{trial} is {trial.status}.")
+
+    def write_field(self, trial: Trial, output: Path | None) -> None:
+        if output and not FORBIDDEN.isdisjoint(output.name):
+            raise Refusal(f"Field Book does not open a file with any of {' '.join(sorted(FORBIDDEN))} in its name.")
+        given = give_plot_ids(trial)
+        if output:
+            write_table(output, *field_table(trial))
+        else:
+            self.out.writelines(csv_lines(*field_table(trial)))
+        if given:
+            self.say(f"Gave an id to {counted(given, 'plot')}.")

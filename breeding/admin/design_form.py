@@ -1,0 +1,46 @@
+"""The form that designs a trial."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+
+from breeding.trial_design import DESIGNS, create_trial
+from core import options
+from core.access import Action
+from core.commands import describe_invalid
+from core.errors import Refusal
+from core.sections import Link, Section
+from core.ui.option_forms import options_form
+from core.ui.pages import Page
+from core.ui.scoped import programmes
+
+
+def design_view(trial_admin: Any, request: HttpRequest) -> HttpResponse:
+    allowed = {str(programme.pk): programme for programme in programmes(request, Action.BREED)}
+    asked = request.GET.get("programme") or min(allowed, key=lambda pk: allowed[pk].is_demo, default="")
+    if not (programme := allowed.get(asked)):
+        raise PermissionDenied
+    if not (design := DESIGNS.get(name := request.GET.get("design", "rcbd"))):
+        raise Http404
+    form = options_form(design, programme)(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            trial = create_trial(programme, options.build(design, form.cleaned_data))
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        except ValidationError as invalid:
+            form.add_error(None, describe_invalid(invalid))
+        else:
+            trial_admin.message_user(request, f"{trial} is a draft. Approve it when its values are ready for analysis.")
+            return redirect(Link.to(trial).url)
+    links = [Link(other.label, f"?design={key}&programme={asked}") for key, other in DESIGNS.items() if key != name]
+    links += [Link(f"Switch to {own}", f"?design={name}&programme={pk}") for pk, own in allowed.items() if pk != asked]
+    warnings = [] if programme.germplasm_lists.exists() else ["A design starts from a list of lines. Make one first."]
+    page = Page(
+        [Section(f"New {design.label} trial in {programme}", design.__doc__ or "", warnings=warnings, links=links)]
+    )
+    context = {**trial_admin.admin_site.each_context(request), "opts": trial_admin.opts, "title": "Design a trial"}
+    return TemplateResponse(request, "breeding/design.html", context | {"form": form, "page": page})

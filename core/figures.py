@@ -1,0 +1,36 @@
+"""Plotly figures as plain data, in colours that colour-blind readers can tell apart."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from core.sections import Figure
+
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]
+
+
+def figure(title: str, traces: list[dict[str, Any]], x: str, y: str, **layout: Any) -> Figure:
+    axes = {
+        name: {"title": {"text": plain(label), "standoff": 8}, "zeroline": False, "automargin": True}
+        | layout.pop(name, {})
+        for name, label in (("xaxis", x), ("yaxis", y))
+    }
+    heading = {"text": plain(title), "font": {"size": 14}, "x": 0.02}
+    return {"data": traces, "layout": {"title": heading, "colorway": COLOURS, "showlegend": False, **axes, **layout}}
+
+
+def points(x: Any, y: Any, names: Iterable[str], **trace: Any) -> dict[str, Any]:
+    style = {"type": "scatter", "mode": "markers", "marker": {"size": 5, "opacity": 0.65}}
+    return style | {"x": numbers(x), "y": numbers(y), "text": [plain(name) for name in names]} | trace
+
+
+def numbers(array: Any) -> list[float | None]:
+    """Six digits are plenty for a plot, and JSON has no NaN."""
+    return [float(f"{value:.6g}") if np.isfinite(value) else None for value in np.asarray(array, float).tolist()]
+
+
+def plain(text: str) -> str:
+    """Plotly reads tags in its texts; a user's name must stay text."""
+    return escape(text, quote=False)

@@ -28,7 +28,7 @@ class Migration(migrations.Migration):
                 ('intermediate', models.BooleanField(db_default=False, default=False, help_text="A cross that is known only as a step in another line's pedigree.")),
                 ('merged_into', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='merged_lines', to='breeding.germplasm')),
                 ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='germplasm', to='core.programme')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'verbose_name': 'line',
@@ -42,7 +42,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', core.models.fields.NameField(max_length=255)),
                 ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='germplasm_lists', to='core.programme')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'verbose_name': 'list',
@@ -56,7 +56,7 @@ class Migration(migrations.Migration):
                 ('position', models.PositiveIntegerField(help_text='Entries are in this order. The numbers may have gaps.')),
                 ('germplasm', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='list_entries', to='breeding.germplasm', verbose_name='line')),
                 ('list', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='breeding.germplasmlist')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'verbose_name_plural': 'list entries',
@@ -73,7 +73,7 @@ class Migration(migrations.Migration):
                 ('elevation', models.FloatField(blank=True, help_text='In metres.', null=True, validators=[django.core.validators.MinValueValidator(-450), django.core.validators.MaxValueValidator(8850)])),
                 ('station', core.models.fields.NameField(blank=True, default='', help_text='A weather file from this station goes to this location.', max_length=255)),
                 ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='locations', to='core.programme')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'ordering': ['name'],
@@ -104,7 +104,7 @@ class Migration(migrations.Migration):
                 ('female', models.ForeignKey(blank=True, limit_choices_to=models.Q(('merged_into', None)), null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm')),
                 ('germplasm', models.OneToOneField(limit_choices_to=models.Q(('merged_into', None)), on_delete=django.db.models.deletion.CASCADE, related_name='parentage', to='breeding.germplasm', verbose_name='line')),
                 ('male', models.ForeignKey(blank=True, limit_choices_to=models.Q(('merged_into', None)), null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'verbose_name': 'pedigree link',
@@ -125,7 +125,7 @@ class Migration(migrations.Migration):
                 ('treatment', core.models.fields.NameField(blank=True, max_length=255)),
                 ('discarded', models.BooleanField(default=False, help_text='A discarded plot is kept, but not analysed.')),
                 ('germplasm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='plots', to='breeding.germplasm', verbose_name='line')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'ordering': ['id'],
@@ -138,7 +138,7 @@ class Migration(migrations.Migration):
                 ('name', core.models.fields.NameField(max_length=255)),
                 ('germplasm', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='synonyms', to='breeding.germplasm', verbose_name='line')),
                 ('programme', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.programme')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'ordering': ['name'],
@@ -160,7 +160,7 @@ class Migration(migrations.Migration):
                 ('direction', models.CharField(choices=[('higher', 'Higher is better'), ('lower', 'Lower is better')], default='higher', max_length=10)),
                 ('collapse', models.CharField(choices=[('mean', 'Mean'), ('median', 'Median'), ('min', 'Minimum'), ('max', 'Maximum'), ('sum', 'Sum'), ('last', 'Latest')], default='mean', help_text='How several subsamples or dates of one plot become one value.', max_length=10)),
                 ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='traits', to='core.programme')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'ordering': ['name'],
@@ -177,7 +177,7 @@ class Migration(migrations.Migration):
                 ('excluded_because', models.TextField(blank=True, db_default='', default='', help_text='With a reason here, the value is kept but not analysed.')),
                 ('confirmed', models.BooleanField(db_default=False, default=False, help_text='Reviewed as a possible outlier, and found to be right.')),
                 ('retracted_by', models.ForeignKey(db_index=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='replaced by')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
                 ('plot', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='observations', to='breeding.plot')),
                 ('trait', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='observations', to='breeding.trait')),
             ],
@@ -202,7 +202,7 @@ class Migration(migrations.Migration):
                 ('notes', models.TextField(blank=True)),
                 ('location', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='trials', to='breeding.location')),
                 ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='trials', to='core.programme')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'ordering': ['name'],
@@ -235,7 +235,7 @@ class Migration(migrations.Migration):
                 ('origin', models.TextField(default='', editable=False)),
                 ('extracted_on', models.DateField(editable=False, null=True)),
                 ('location', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='weather', to='breeding.location')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'verbose_name': 'day of weather',
@@ -410,6 +410,10 @@ class Migration(migrations.Migration):
         pgtrigger.migrations.AddTrigger(
             model_name='trait',
             trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        now(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'breeding.trait', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='b1174b06b3d379a1a5c532f5c4d7fe947a013c0d', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_0aa44', referencing='REFERENCING OLD TABLE AS deleted ', table='breeding_trait', when='AFTER')),
+        ),
+        migrations.AddIndex(
+            model_name='observation',
+            index=models.Index(condition=models.Q(models.Q(('excluded_because', ''), _negated=True), ('confirmed', True), _connector='OR'), fields=['id'], name='observation_reviewed'),
         ),
         migrations.AddConstraint(
             model_name='observation',

@@ -282,6 +282,10 @@ class Migration(migrations.Migration):
             model_name='job',
             constraint=models.CheckConstraint(condition=models.Q(('status__in', ['queued', 'running', 'finished', 'failed'])), name='core_job_status_valid'),
         ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='import',
+            trigger=pgtrigger.compiler.Trigger(name='never_deleted', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot delete rows from % table', TG_TABLE_NAME;", hash='8ab936b4492e5f69d9f0bc6ed86547024a042c2e', operation='DELETE', pgid='pgtrigger_never_deleted_7a2e6', table='core_import', when='BEFORE')),
+        ),
         migrations.AddIndex(
             model_name='change',
             index=models.Index(fields=['model', 'row_id'], name='change_of_row'),

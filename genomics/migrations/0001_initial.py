@@ -35,7 +35,7 @@ class Migration(migrations.Migration):
                 ('description', models.TextField(blank=True)),
                 ('coding', models.CharField(blank=True, editable=False, help_text="How this panel's dosage tables are coded; it settles a later table whose values leave that open.", max_length=10)),
                 ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='panels', to='core.programme')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'ordering': ['name'],
@@ -53,7 +53,7 @@ class Migration(migrations.Migration):
                 ('position', models.BigIntegerField(null=True)),
                 ('centimorgans', models.FloatField(null=True)),
                 ('assembly', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='genomics.assembly')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
                 ('panel', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='markers', to='genomics.panel')),
             ],
             options={
@@ -67,7 +67,7 @@ class Migration(migrations.Migration):
                 ('name', core.models.fields.NameField(default='observed', max_length=255)),
                 ('encoding', models.CharField(choices=[('two-bit', 'Diploid calls, two bits each')], default='two-bit', max_length=20)),
                 ('derived_from', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='genomics.callset')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
                 ('panel', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='call_sets', to='genomics.panel')),
             ],
             options={
@@ -84,7 +84,7 @@ class Migration(migrations.Migration):
                 ('excluded', models.BooleanField(default=False, help_text='An excluded sample is kept, but not analysed.')),
                 ('germplasm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='samples', to='breeding.germplasm', verbose_name='line')),
                 ('panel', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='samples', to='genomics.panel')),
-                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
+                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
                 'ordering': ['name', 'id'],

@@ -239,7 +239,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 'verbose_name': 'day of weather',
-                'verbose_name_plural': 'weather',
+                'verbose_name_plural': 'days of weather',
                 'ordering': ['location_id', 'date'],
             },
         ),

@@ -6,6 +6,7 @@ from django.db.models import Count, Max, Min, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
+from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 
 from breeding.actors import fetch_weather_later
@@ -55,13 +56,13 @@ class LocationAdmin(ScopedAdmin):
 
     def fetch(self, request: HttpRequest, location: Location) -> HttpResponse:
         if not (trials := _lacking(location)):
-            self.message_user(request, "No field trial here lacks weather.")
+            self.message_user(request, "No field trial here has both gaps and coordinates.")
             return redirect(Link.to(location).url)
         return redirect(Link.to(fetch_weather_later(location.programme, signed_in(request), trials)).url)
 
 
 def _lacking(location: Location) -> list[str]:
-    return [own.trial.name for own in coverage_of(field_trials(location.trials.all())) if own.missing]
+    return [own.trial.name for own in coverage_of(field_trials(location.trials.all())) if own.can_be_fetched]
 
 
 class QualityFilter(admin.SimpleListFilter):
@@ -86,7 +87,7 @@ class WeatherDayAdmin(ScopedAdmin):
     change_action = Action.RECORD
     list_display = (
         *("date", "location", _measured("temperature_min", "min"), _measured("temperature_max", "max")),
-        *(_measured("rain", "rain"), _measured("radiation", "radiation"), "flags", "origin"),
+        *(_measured("rain", "rain"), _measured("radiation", "radiation"), "flags", "came_from"),
     )
     list_filter = (("location", OwnChoices), QualityFilter)
     list_select_related = ("location",)
@@ -97,6 +98,10 @@ class WeatherDayAdmin(ScopedAdmin):
     @admin.display(description="flagged")
     def flags(self, day: WeatherDay) -> str | None:
         return ", ".join(f"{label(name)} {flag['value']:g}" for name, flag in day.flagged.items()) or None
+
+    @admin.display(description="origin", ordering="origin")
+    def came_from(self, day: WeatherDay) -> str:
+        return Truncator(day.origin).chars(22)
 
     def get_urls(self) -> list[URLPattern]:
         guarded = self.admin_site.admin_view
@@ -126,7 +131,7 @@ class WeatherDayAdmin(ScopedAdmin):
         if not self.has_view_permission(request):
             raise PermissionDenied
         coverages = coverage_of(field_trials(Trial.objects.restrict(request.user, Action.VIEW)))
-        lacking = {own.trial.programme_id for own in coverages if own.missing}
+        lacking = {own.trial.programme_id for own in coverages if own.can_be_fetched}
         several, url = len(programmes(request)) > 1, reverse("admin:breeding_weatherday_fetch")
         buttons = [
             Button(f"{_FETCH} for {programme}" if several else _FETCH, f"{url}?programme={programme.pk}")

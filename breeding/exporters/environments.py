@@ -7,6 +7,7 @@ from django.db.models import CharField, Func, QuerySet
 from breeding.models import Location, WeatherDay
 from breeding.weather.formats.provenance import COLUMNS
 from breeding.weather.formats.series import EXTRA_PREFIX
+from breeding.weather.formats.sites import EXPORT_HEADER
 from breeding.weather.formats.variables import VARIABLES
 from core.exporting import exporter
 from core.tables.writer import Rows
@@ -17,8 +18,7 @@ _LOCATION = ("latitude", "longitude", "elevation", "station")
 @exporter("locations", Location)
 def export_locations(locations: QuerySet[Location]) -> Rows:
     """A row for each location, with its coordinates."""
-    header = ("location", "latitude", "longitude", "elevation (m)", "station")
-    return header, locations.order_by("name").values_list("name", *_LOCATION)
+    return EXPORT_HEADER, locations.order_by("name").values_list("name", *_LOCATION)
 
 
 @exporter("weather", WeatherDay)

@@ -6,7 +6,7 @@ from breeding.models import Location, Trial
 from breeding.names import Registry
 from breeding.weather.formats.coordinates import has_position, kilometres, position_text
 from breeding.weather.formats.records import Site
-from breeding.weather.formats.sites import ROLES, read_sites, recognise
+from breeding.weather.formats.sites import EXPORT_HEADER, ROLES, read_sites, recognise
 from breeding.weather.places import SAME_WEATHER_KM, TrialNames
 from core.importing import Load, NumberOptions, importer
 from core.models.fields import NAME_LENGTH
@@ -35,7 +35,9 @@ def load_locations(load: Load, options: NumberOptions) -> None:
     if unread := mapped.other_headings():
         load.warnings.append(f"Not read: {some(unread)}.")
     key = "trial" if "trial" in mapped.places else "location"
-    body = load.read_body(mapped, key, lambda row: bool(mapped.cell(row.cells, "latitude")))
+    # In an export or a bare list, a long name alone in its row is no footnote.
+    only_data = mapped.table.header == EXPORT_HEADER or len(mapped.table.header) == 1
+    body = load.read_body(mapped, key, lambda row: only_data)
     sites, problems = read_sites(mapped, body, options.decimal_marks, options.missing)
     load.problems += problems
 
@@ -102,7 +104,7 @@ def _place_by_trials(load: Load, location_ids: set[int | None]) -> None:
         if far := [f"{trial} ({km:,.0f} km)" for trial in trials if (km := kilometres(trial, centre)) > limit]:
             load.warnings.append(
                 f"{location} is not one place: {some(far)} against {centre} at {position_text(centre)}. "
-                "Each trial keeps its own coordinates, and its weather is fetched for those."
+                "Weather is fetched for each trial's own coordinates, so correct any that are mistyped."
             )
         elif centre is central:
             Location.objects.filter(pk=location.pk).update(latitude=central.latitude, longitude=central.longitude)

@@ -6,10 +6,10 @@ from breeding.weather.formats.records import Choices, Day
 from breeding.weather.formats.series import EXTRA
 from breeding.weather.formats.variables import VARIABLES, variable_called
 from breeding.weather.places import Destination, Places
-from breeding.weather.storing import LocationDays, Policy
+from breeding.weather.storing import NOUN, LocationDays, Policy
 from core.errors import Refusal
-from core.importing import Load, NumberOptions, importer, split_choice
-from core.options import option
+from core.importing import Load, NumberOptions, importer
+from core.options import option, split_choice
 from core.tables.body import Body
 from core.tables.columns import MappedTable, Roles
 from core.text import fold, tidy
@@ -38,7 +38,7 @@ class WeatherOptions(NumberOptions):
     fill_gaps: bool = option(False, "Keep stored values that differ from the file's, and take only what is missing.")
 
 
-@importer("weather", WeatherOptions, recognise=reader.recognise)
+@importer("weather", WeatherOptions, recognise=reader.recognise, recorded=(NOUN,))
 def load_weather(load: Load, options: WeatherOptions) -> None:
     """Weather, from SILO, APSIM or NASA POWER files, or a table of days or of a logger's readings."""
     if options.overwrite and options.fill_gaps:
@@ -46,9 +46,9 @@ def load_weather(load: Load, options: WeatherOptions) -> None:
     policy = Policy(options.overwrite, options.fill_gaps)
     places = Places(load, Destination(options.location, options.trial, options.share))
 
-    def open_table(roles: Roles) -> tuple[MappedTable, Body]:
-        mapped = load.read_mapped(roles, (), options)
-        return mapped, load.read_body(mapped, reader.key_role(mapped), lambda row: reader.holds_data(mapped, row))
+    def open_table(roles: Roles, key: str) -> tuple[MappedTable, Body]:
+        mapped = load.read_mapped(roles, [key], options)
+        return mapped, load.read_body(mapped, key, lambda row: reader.holds_data(mapped, row))
 
     weather = reader.read_weather(load.source, _choices(options), open_table)
     load.problems += weather.problems
@@ -85,7 +85,7 @@ def _choices(options: WeatherOptions) -> Choices:
 
 
 def _units(choices: tuple[str, ...]) -> dict[str, str]:
-    units = {}
+    units: dict[str, str] = {}
     for choice in choices:
         name, unit = split_choice(choice)
         variable = variable_called(name)

@@ -85,7 +85,7 @@ class WeatherDay(Imported):
     class Meta:
         ordering = ["location_id", "date"]
         verbose_name = "day of weather"
-        verbose_name_plural = "weather"
+        verbose_name_plural = "days of weather"
         constraints = [
             models.UniqueConstraint(fields=["location", "date"], name="weather_day_unique"),
             models.CheckConstraint(

@@ -32,7 +32,7 @@ def weather_figures(days: Sequence[WeatherDay], span: Span) -> list[Figure]:
     for run in runs(day.date for day in days if None not in (day.temperature_min, day.temperature_max)):
         own = [by_date[day] for day in run.days()]
         outline = [(day.date, day.temperature_max) for day in own] + [(d.date, d.temperature_min) for d in own[::-1]]
-        band += [(f"{when}", degrees) for when, degrees in outline] + [(None, None)]  # type: ignore[list-item]
+        band += [(f"{when}", degrees) for when, degrees in outline] + [(None, None)]
     filled = {"type": "scatter", "mode": "none", "fill": "toself", "fillcolor": _BAND, "hoverinfo": "skip"}
     temperature = [
         filled | {"x": [when for when, _ in band], "y": [degrees for _, degrees in band]},

@@ -45,6 +45,10 @@ class Coverage:
     flagged: Sequence[date]
 
     @property
+    def can_be_fetched(self) -> bool:
+        return bool(self.missing and self.trial.location and position_of(self.trial))
+
+    @property
     def season_text(self) -> str:
         if not self.season:
             return self.assumption if self.season is None else "not begun"

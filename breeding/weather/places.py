@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from breeding.lines.spelling import near_matches
+from breeding.lines.spelling import near_matches, numbers_in
 from breeding.models import Location, Trial
 from breeding.names import Registry
 from breeding.weather.formats.coordinates import (
@@ -17,8 +17,9 @@ from breeding.weather.formats.coordinates import (
 )
 from breeding.weather.formats.records import Day, Site
 from core.errors import Refusal
-from core.importing import Load, UnknownName, split_choice
+from core.importing import Load, UnknownName
 from core.models.fields import NAME_LENGTH
+from core.options import split_choice
 from core.text import some, tidy
 
 SAME_PLACE_KM = 5
@@ -42,7 +43,9 @@ class TrialNames:
         if trial := self._by_name.get(name):
             return trial
         if name not in self._causes:
-            (near,) = near_matches([name], {known: known for known in self._by_name})
+            # Another number is another year's trial, and no slip.
+            alike = {known: known for known in self._by_name if numbers_in(known) == numbers_in(name)}
+            (near,) = near_matches([name], alike)
             self._load.unknown_names.append(UnknownName("trial", name, near))
             hint = f' (did you mean "{near[0]}"?)' if near else ""
             self._causes[name] = f'unknown trial "{name}"{hint}; load its plots first'
@@ -150,7 +153,9 @@ class Places:
         else:
             if not self._load.options.create_missing:
                 report(
-                    self._load, f"no location has this station or lies within {SAME_PLACE_KM} km; {_SAY_WHICH}", rows
+                    self._load,
+                    f"no location has this station or lies within {SAME_PLACE_KM} km; {_SAY_WHICH}",
+                    rows[:1],
                 )
             return self._registry.canonical(label)
         return ""

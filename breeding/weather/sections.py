@@ -10,6 +10,7 @@ from breeding.models import Location, Trial, WeatherDay
 from breeding.weather.charts import weather_figures
 from breeding.weather.coverage import (
     FLAGGED,
+    SEASON_DAYS,
     Coverage,
     Span,
     coverage_of,
@@ -25,7 +26,10 @@ from core.text import counted, some
 COVERAGE_COLUMNS = ("Trial", "Location", "Season", "Days", "Missing", "Flagged", "Gaps")
 _FLAGS_SHOWN = 20
 _LONGEST_PLOT = 5 * 366
-_GAP = "A gap is a day without a minimum temperature, a maximum temperature or rain."
+_GAP = (
+    "A gap is a day without a minimum temperature, a maximum temperature or rain. A season with one known end is "
+    f"assumed to last {SEASON_DAYS} days, and one with none to be the trial's calendar year."
+)
 
 
 def trial_weather(trial: Trial) -> list[Section]:
@@ -52,7 +56,8 @@ def trial_weather(trial: Trial) -> list[Section]:
 def location_sections(location: Location, chosen_year: str) -> list[Section]:
     weather = location.weather.order_by()
     counts = {"days": Count("pk"), "flags": Count("pk", filter=FLAGGED)}
-    years = list(weather.values("date__year").annotate(first=Min("date"), last=Max("date"), **counts).order_by("first"))
+    by_year = weather.values("date__year").annotate(first=Min("date"), last=Max("date"), **counts)
+    years: list[Any] = list(by_year.order_by("first"))
     trials = list(location.trials.select_related("location"))
     facts: list[tuple[str, Any]] = [
         ("Coordinates", position_text(location) if has_position(location) else None),
@@ -109,7 +114,9 @@ def _coverage_row(coverage: Coverage) -> list[Any]:
     trial, season = coverage.trial, coverage.season
     counts = [len(season), len(coverage.missing), len(coverage.flagged)] if season else [None] * 3
     location = Link.to(trial.location) if trial.location else None
-    return [Link.to(trial), location, coverage.season_text, *counts, describe_gaps(coverage.missing) or None]
+    dates = f"{season} (assumed)" if season and coverage.assumption else coverage.season_text
+    gaps = "all" if season and len(coverage.missing) == len(season) else describe_gaps(coverage.missing, 2)
+    return [Link.to(trial), location, dates, *counts, gaps or None]
 
 
 def _trial_row(coverage: Coverage) -> list[Any]:
@@ -128,7 +135,7 @@ def _totals(days: Sequence[WeatherDay], expected: int) -> list[tuple[str, Any]]:
     ):
         if values := [value for day in days if (value := getattr(day, name)) is not None]:
             part = f" (over {len(values):,} of {expected:,} days)" if len(values) < expected else ""
-            facts.append((title, f"{combine(values):,.1f} {_unit(name)}{part}"))  # type: ignore[operator]
+            facts.append((title, f"{combine(values):,.1f} {_unit(name)}{part}"))
     origins = {origin for day in days for origin in (day.origin, *day.other_origins.values())}
     named = sorted({origin.partition(", extracted ")[0] for origin in origins if origin})
     return [*facts, ("From", some(named, 3))] if named else facts

@@ -124,7 +124,7 @@ def _merge(stored: WeatherDay, day: Day, overwrite: bool) -> bool:
     }
     flagged = dict(day.flagged)
     low, high = (taken.get(name, stored.value_of(name)) for name in (MINIMUM, MAXIMUM))
-    if low is not None and high is not None and low > high:
+    if low is not None and high is not None and float(low) > float(high):
         flagged |= {name: {"value": taken.pop(name), "reason": CROSSED} for name in (MINIMUM, MAXIMUM) if name in taken}
     flagged = {name: flag for name, flag in flagged.items() if name not in stored.flagged}
     stored.flagged |= flagged

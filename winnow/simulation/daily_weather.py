@@ -22,9 +22,7 @@ def season_dates(year: int) -> tuple[date, date]:
     return date(year, 5, 15), date(year, 11, 25)
 
 
-def daily_weather(
-    location: str, year: int, season: Season, seed: int
-) -> Iterator[tuple[date, float, float, float, float]]:
+def daily_weather(location: str, year: int, season: Season, seed: int) -> Iterator[list[date | float]]:
     """Each day's date, minimum, maximum, rain and evaporation."""
     rng = np.random.default_rng([seed, year, LOCATIONS.index(location)])
     sown, harvested = season_dates(year)
@@ -40,4 +38,4 @@ def daily_weather(
     evaporation = np.exp(0.09 * maximum - 0.3 * wet)
     shares = (rain * season.rain / rain.sum(), evaporation * season.evaporation / evaporation.sum())
     for day, values in zip(dates, np.column_stack([minimum, maximum, *shares]).round(1).tolist(), strict=True):
-        yield day, *values
+        yield [day, *values]

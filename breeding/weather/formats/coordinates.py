@@ -10,8 +10,10 @@ LOWEST_LAND, HIGHEST_LAND = -450, 8850
 _EARTH_KM = 6371
 _AXES = {"latitude": ("NS", 90), "longitude": ("EW", 180)}
 _PART = r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
-_GAP = r"[ :°º˚'\"\u2018\u2019\u201c\u201d\u2032\u2033\u00b4-]"
-_WRITTEN = re.compile(rf"([NSEW]?) ?([+-]?) ?{_PART}(?:{_GAP}+{_PART})?(?:{_GAP}+{_PART})?{_GAP}*([NSEW]?)")
+_MARKS = r" :°º˚'\"\u2018\u2019\u201c\u201d\u2032\u2033\u00b4"
+_WRITTEN = re.compile(
+    rf"([NSEW]?) ?([+-]?) ?{_PART}(?:[{_MARKS}-]+{_PART})?(?:[{_MARKS}-]+{_PART})?[{_MARKS}]*([NSEW]?)"
+)
 _PACKED = re.compile(r"([0-9]{2,3})([0-9]{2})([0-9]{2})([NSEW])")
 _WORDS = re.compile(r"(?<=[NSEW])(ORTH|OUTH|AST|EST)")
 

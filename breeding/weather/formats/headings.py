@@ -1,6 +1,6 @@
 """The roles of a weather table's columns."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from breeding.weather.formats.variables import VARIABLES
 from core.tables.columns import Roles
@@ -52,10 +52,14 @@ BOOKKEEPING = {
 """Columns that number a row or repeat its date, and so are not kept as extras."""
 
 
-def roles(folded_header: Collection[str], chosen: Collection[str]) -> Roles:
-    """Beside a date, a year is not read: it may be the year of sowing."""
-    dated = "date" in chosen or (set(DATE) & set(folded_header) and not DATE_PARTS.keys() & chosen)
-    parts = {role: () if dated else usual for role, usual in DATE_PARTS.items()}
-    # Some services head their one column of dates "time" or "day".
-    spare = () if dated or set(DATE_PARTS["year"]) & set(folded_header) or "year" in chosen else ("day", "time")
-    return {"date": (*DATE, *spare) if dated or spare else (), **parts, **_OTHERS}
+def roles(folded_header: Collection[str], chosen: Mapping[str, str]) -> Roles:
+    """The date comes from one column or from its parts. A year beside a date, often that of sowing, is not read."""
+    has_date, has_year = (not set(usual).isdisjoint(folded_header) for usual in (DATE, DATE_PARTS["year"]))
+    has_parts = any(map(chosen.get, DATE_PARTS)) or (has_year and not has_date)
+    if chosen.get("date") == "" or (has_parts and "date" not in chosen):
+        return {"date": (), **DATE_PARTS, **_OTHERS}
+    # Some services head their one column of dates "day" or "time".
+    return {"date": (*DATE, "day", "time"), **dict.fromkeys(DATE_PARTS, ()), **_OTHERS}
+
+
+EVERY_ROLE: Roles = {"date": (*DATE, "day", "time"), **DATE_PARTS, **_OTHERS}

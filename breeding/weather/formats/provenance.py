@@ -29,9 +29,10 @@ def add_provenance(grid: Grid, stamps: dict[int, Stamp], weather: Weather) -> No
     dates, faults = read_dates(grid.cell(row, "extracted_on") for row in grid.rows)
     for row in (row for row in grid.rows if row.number in stamps):
         site, when = stamps[row.number][:2]
-        if not (day := days.get((site, when))):  # all its values are flagged, or it has none
-            day = days[site, when] = Day(when, row.number)
-            weather.days.setdefault(site, []).append(day)
+        if (site, when) not in days:  # all its values are flagged, or it has none
+            days[site, when] = Day(when, row.number)
+            weather.days.setdefault(site, []).append(days[site, when])
+        day = days[site, when]
         extracted = grid.cell(row, "extracted_on")
         day.origin, day.extracted_on = grid.cell(row, "origin"), dates.get(extracted)
         if extracted in faults:

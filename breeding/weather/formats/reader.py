@@ -12,14 +12,15 @@ from breeding.weather.formats.variables import VARIABLES
 from core.tables.body import Body, read_body
 from core.tables.columns import MappedTable, Roles, parse_choices, read_mapped
 from core.tables.glance import Glance
+from core.tables.numbers import is_unnamed, looks_numeric
 from core.tables.reader import Row, read_table
 from core.tables.source import Source
 from core.text import fold, some
 
 _LINES_SEARCHED = 200
 
-OpenTable = Callable[[Roles], tuple[MappedTable, Body]]
-"""Finds the columns for these roles, and reads the rows. An importer supplies its own, to fill the preview."""
+OpenTable = Callable[[Roles, str], tuple[MappedTable, Body]]
+"""Finds the columns for these roles, one of which is required, and reads the rows. An importer has its own."""
 
 
 def read_weather(source: Source, choices: Choices | None = None, open_table: OpenTable | None = None) -> Weather:
@@ -39,6 +40,7 @@ def read_weather(source: Source, choices: Choices | None = None, open_table: Ope
     grid.rows = [row for row in grid.rows if not row.fault]
     provenance.take_columns(grid)
     stamps = read_stamps(grid, choices, weather)
+    weather.uses |= {grid.header[place]: "source codes" for place, _ in grid.codes.values()}
     weather.dates = {stamp.date for stamp in stamps.values()}
     found = read_series(grid, choices, weather)
     if not any(series.variable for series in found) and "flagged" not in grid.places and not weather.problems:
@@ -54,7 +56,7 @@ def recognise(glance: Glance) -> float:
         return 1
     if services.is_power(glance.lines) or services.is_silo_csv(glance.headings):
         return 1
-    roles = headings.roles((), ())
+    roles = headings.EVERY_ROLE
     if not glance.has((*roles["date"], *roles["year"])):
         return 0
     telling = sum(glance.has(set(roles[name]) - {"min", "max", "minimum", "maximum"}) for name in VARIABLES)
@@ -69,28 +71,34 @@ def holds_data(mapped: MappedTable, row: Row) -> bool:
     return any(mapped.cell(row.cells, role)[:1].isdigit() for role in ("date", "year"))
 
 
-def key_role(mapped: MappedTable) -> str:
-    return "date" if "date" in mapped.places else "year"
-
-
 def _read_table(source: Source, choices: Choices, open_table: OpenTable | None, weather: Weather) -> Grid:
-    every_role = headings.roles((), ())
-    chosen = {role: heading for role, heading in parse_choices(choices.columns, every_role).items() if heading}
-    known = {name for usual in every_role.values() for name in usual} | set(map(fold, chosen.values()))
+    chosen = parse_choices(choices.columns, headings.EVERY_ROLE)
+    known = {name for usual in headings.EVERY_ROLE.values() for name in usual} | set(map(fold, chosen.values()))
+    known -= {"", "mm"}  # a row of units is no header
     header = read_table(source, lambda cells: len(known.intersection(map(fold, cells)))).header
     roles = headings.roles(set(map(fold, header)) - set(map(fold, choices.ignored)), chosen)
+    key = "date" if roles["date"] else "year"
     if open_table:
-        mapped, body = open_table(roles)
+        mapped, body = open_table(roles, key)
     else:
-        mapped = read_mapped(source, roles, (), choices.columns, ignored=choices.ignored)
-        body = read_body(mapped, key_role(mapped), lambda row: holds_data(mapped, row))
+        mapped = read_mapped(source, roles, [key], choices.columns, ignored=choices.ignored)
+        body = read_body(mapped, key, lambda row: holds_data(mapped, row))
         weather.problems += body.problems
         weather.warnings += body.warnings
     table, places = mapped.table, dict(mapped.places)
     grid = Grid(table.header, table.header_row, body.units, body.rows, places, mapped.other_places(), table.separator)
+    _take_bare_units(grid, key)
     above = list(islice(table.source.lines(), table.header_row - 1))
     if services.is_power(above):
         services.describe_power(grid, above)
     elif services.is_silo_csv([fold(heading) for heading in table.header]):
         weather.problems += services.describe_silo(grid)
+        weather.uses["metadata"] = "place and date of extraction"
     return grid
+
+
+def _take_bare_units(grid: Grid, key: str) -> None:
+    """The table reader knows a row of units under columns with roles only by its brackets."""
+    first = grid.rows[0] if grid.rows else None
+    if first and not any(map(looks_numeric, first.cells)) and not any(map(str.isdigit, grid.cell(first, key))):
+        grid.units = ["" if is_unnamed(cell) else cell.strip("()[]") for cell in grid.rows.pop(0).cells]

@@ -1,8 +1,8 @@
 """What the readers are told, what they pass to each other, and what they give back."""
 
+import datetime
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Any
 
 from core.errors import Problem
@@ -51,7 +51,7 @@ class Grid:
     separator: str = " "
     site: Site = field(default_factory=Site)
     origin: str = ""
-    extracted_on: date | None = None
+    extracted_on: datetime.date | None = None
     codes: dict[int, tuple[int, slice]] = field(default_factory=dict)
     """For a column of values, the column that has their source codes and the part of it that does."""
     missing: set[str] = field(default_factory=set)
@@ -65,7 +65,7 @@ class Grid:
 
 @dataclass
 class Day:
-    date: date
+    date: datetime.date
     row: int
     values: dict[str, float] = field(default_factory=dict)
     """The usable values, in Winnow's units."""
@@ -73,7 +73,7 @@ class Day:
     codes: dict[str, str] = field(default_factory=dict)
     flagged: dict[str, dict[str, Any]] = field(default_factory=dict)
     origin: str = ""
-    extracted_on: date | None = None
+    extracted_on: datetime.date | None = None
     other_origins: dict[str, str] = field(default_factory=dict)
 
     def flag(self, name: str, value: float, reason: str) -> None:
@@ -83,7 +83,7 @@ class Day:
 @dataclass
 class Weather:
     days: dict[Site, list[Day]] = field(default_factory=dict)
-    dates: set[date] = field(default_factory=set)
+    dates: set[datetime.date] = field(default_factory=set)
     """Those of all rows, even rows without a value."""
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

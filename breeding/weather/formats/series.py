@@ -104,7 +104,10 @@ def _parse(grid: Grid, series: Series, marks: set[str], missing: set[str], weath
     code_place, part = grid.codes.get(series.place, (None, slice(None)))
     coded = 0
     for row in series.rows:
-        text, code = row.cells[series.place], "" if code_place is None else row.cells[code_place][part]
+        text, code = (
+            row.cells[series.place],
+            "" if code_place is None else row.cells[code_place].removesuffix(".0")[part],
+        )
         value: float | str = text
         if is_missing(text):
             continue

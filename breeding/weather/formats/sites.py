@@ -28,6 +28,7 @@ ROLES = {
     "elevation": headings.ELEVATION,
     "station": (*headings.STATION, "noaastationid"),
 }
+EXPORT_HEADER = ["location", "latitude", "longitude", "elevation (m)", "station"]
 _FOOT = 0.3048
 _LENGTH = re.compile(r"(.*?) ?(m|masl|m a\.?s\.?l\.?|ft|feet)?", re.IGNORECASE)
 
@@ -52,7 +53,8 @@ def read_sites(
     texts = (mapped.cell(row.cells, role) for row in body.rows for role in numbered)
     marks = marks or marks_in_file(texts, mapped.table.separator)
     labels = {role: f"{mapped.heading(role)} {body.units[mapped.places[role]]}" for role in numbered}
-    sites, problems = {}, []
+    sites: dict[int, Site] = {}
+    problems: list[Problem] = []
     for row in body.rows:
         before, numbers = len(problems), {}
         for role in numbered:

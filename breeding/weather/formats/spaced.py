@@ -95,7 +95,7 @@ def _grid(source: Source, lines: Lines, choices: Choices) -> Grid:
         return found[0]
 
     folded = [fold(name) for name in header]
-    chosen = parse_choices(choices.columns, headings.roles((), ()))
+    chosen = parse_choices(choices.columns, headings.EVERY_ROLE)
     places = {role: find(heading) for role, heading in chosen.items() if heading}
     taken = {*places.values(), *map(find, choices.ignored)}
     for role, usual in headings.roles(folded, chosen).items():

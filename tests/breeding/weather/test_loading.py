@@ -1,5 +1,6 @@
 from datetime import date
 
+import pandas as pd
 import pytest
 from django.core.management import CommandError
 
@@ -9,6 +10,8 @@ from core.models import Import, Programme
 from core.tables.writer import write_table
 from tests.breeding.weather.replay import power
 from tests.reference import reference
+from tests.simulated import lentils
+from winnow.simulation import write_files
 
 HEAD = "location,date,tmin,tmax,rain\n"
 DAYS = HEAD + "Mock,2020-01-01,1,11,0\nMock,2020-01-02,2,12,\nMock,2020-01-04,3,147.4,5\n"
@@ -146,7 +149,7 @@ def test_trials_keep_their_coordinates_where_a_location_moves(locations, trial):
 def test_exports_load_back_to_the_same_data(winnow, weather, locations, programme, tmp_path, suffix):
     locations("name,lat,lon,elevation,station\n=1+1,-27.85,150.05,254.5,0042A\n007,,,,\n")
     winnow("load", "weather", reference("formats/weather/silo_data_drill_one_day.csv"))
-    weather("site,date,tmax,rain,remark\n007,2020-01-01,147.4,,\n007,2020-01-02,-1.125,0,=hail\n")
+    weather("site,date,tmax (C),rain,remark\n007,2020-01-01,147.4,,\n007,2020-01-02,-1.125,0,=hail\n")
     weather("site,date,rh\n=1+1,2021-06-01,50\n")
     other = Programme.objects.create(name="Other")
     for kind in ("locations", "weather"):
@@ -161,3 +164,24 @@ def test_exports_load_back_to_the_same_data(winnow, weather, locations, programm
     assert contents(other) == contents(programme)
     flagged, _, drilled = contents(other)[0]
     assert flagged["flagged"] and drilled["other_origins"] and drilled["extracted_on"] == date(2025, 11, 30)
+
+
+def test_undoing_locations_takes_back_their_coordinates(winnow, locations, trial):
+    locations("name,lat,lon,elevation\nMock,-36,142,100\nSham,1,2,\n")
+    trial("T1", "Mock"), trial("T2", "Fable")
+    locations("trial,lat,lon\nT2,40,-90\n")
+    for record in list(Import.objects.all()):
+        winnow("undo", record.pk)
+    kept = [("Fable", None, None), ("Mock", None, None)]
+    assert list(Location.objects.values_list("name", "latitude", "elevation")) == kept
+    assert not Trial.objects.exclude(latitude=None).exists()
+
+
+def test_the_simulated_programme_has_weather_for_every_field_trial(winnow, programme, tmp_path):
+    files = write_files(lentils(), tmp_path, years=[2022], lines=lentils().line_names[:1])
+    few_plots = pd.read_csv(files.trials[0], dtype=str).groupby("trial").head(2)
+    few_plots.to_csv(files.trials[0], index=False)
+    for kind, path in (("locations", files.locations), ("trials", files.trials[0]), ("weather", files.weather)):
+        winnow("load", kind, path, "--create-missing")
+    checked = winnow("weather", "check")
+    assert not checked.rows and "0 of 3" in checked.err

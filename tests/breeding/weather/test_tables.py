@@ -31,6 +31,7 @@ def causes(weather):
         "year,month,day,rain\n2020,Feb,3,1.5\n",
         "Date,MO,rain\n03/02/2020,2,1.5\n",
         "Year,Date,rain\n2019,20200203,1.5\n",
+        "site,date,rain\n,,mm\nMock,2020-02-03,1.5\n",
         "Farm records\n\ndate,rain\n,(cm)\n2020-02-03,0.15\nTotal,0.15\n",
     ],
 )
@@ -94,7 +95,7 @@ def test_every_problem_is_listed_by_row_and_column(read):
         ("date,rain\n01/02/2020,1\n", "--dates"),
         ("year,Monat,day,rain\n2020,3,4,1\n", "could be days of a month"),
         ("year,doy,rain\n2021,366,1\n", "366 is outside 1 to 365"),
-        ("when,rain\n2020-01-01,1\n", "--column date=HEADER"),
+        ("year,rain\n2020,1\n", "--column date=HEADER"),
         ("date,yield\n2020-01-01,1\n", "no weather among"),
         ("date,hour,min,temp\n2020-01-01,1,30,5\n", "could be the minute"),
         ("[weather.met.weather]\nyear day rain\n() () (mm)\n2020 1 0\n2020 2\n", "row 5: has 2 values under 3 names"),
@@ -140,7 +141,7 @@ def test_other_spellings_of_a_latitude(text, degrees):
     assert parse_degrees(text, "latitude") == degrees
 
 
-@pytest.mark.parametrize("text", ["91", "27 E", "-27 N", "27 75", "27.5 30", "north", "1.2.3", "-.E5"])
+@pytest.mark.parametrize("text", ["91", "27 E", "-27 N", "27 75", "27.5 30", "north", "1.2.3", "-.E5", "36.7-"])
 def test_what_is_no_latitude(text):
     with pytest.raises(NotANumber):
         parse_degrees(text, "latitude")

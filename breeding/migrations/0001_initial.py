@@ -27,7 +27,7 @@ class Migration(migrations.Migration):
                 ('pedigree', models.TextField(blank=True, db_default='', default='', verbose_name='pedigree as written')),
                 ('intermediate', models.BooleanField(db_default=False, default=False, help_text="A cross that is known only as a step in another line's pedigree.")),
                 ('merged_into', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='merged_lines', to='breeding.germplasm')),
-                ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='germplasm', to='core.programme')),
+                ('programme', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='germplasm', to='core.programme')),
                 ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={

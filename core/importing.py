@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.utils import timezone
 
 from core.access import Action
 from core.changes import acting, current_actor
@@ -266,6 +267,7 @@ def carry_out(load: Load) -> None:
         transaction.set_rollback(True)
         return
     record.counts, record.warnings, record.skipped = load.counts(), load.warnings, load.skipped()
+    record.created_at = timezone.now()  # an update that began while it was loading has not seen it
     record.save()
     with load.source.path.open("rb") as file:
         record.keep(file)

@@ -13,6 +13,7 @@ from analysis.engine.declaration import analyses
 from analysis.engine.planning import request_run
 from analysis.models import Run
 from analysis.reports.provenance import provenance
+from analysis.staleness import changes_since
 from core import options
 from core.access import Action
 from core.errors import Refusal
@@ -100,6 +101,8 @@ class RunAdmin(RecordAdmin):
         sections = [Section(warnings=[row.error] if row.error else row.notes)]
         if undone := row.all_imports().filter(undone_at__isnull=False):
             sections.insert(0, Section(warnings=[f"This run rests on data that have been undone: {some(undone)}."]))
+        elif (asked := row.requests.first()) and (changes := changes_since(row.programme, asked.created_at)):
+            sections.insert(0, Section(warnings=[f"The programme's data have changed since this run: {changes}."]))
         if row.is_finished and (analysis := analyses().get(row.method)):
             url = self.row_url("export", row)
             links = [

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from analysis.engine.stage import Stored
 from analysis.models import Run
-from analysis.reports.figures import figure, points
 from analysis.stages.genotypes import places_of
+from core.figures import figure, points
 from core.sections import Section
 
 _FIGURES = {"Lines": "n", "Accuracy": "accuracy", "SE": "se", "Within family": "within_family", "Forward": "forward"}

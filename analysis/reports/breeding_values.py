@@ -9,8 +9,8 @@ import numpy as np
 from analysis.engine.stage import Stored
 from analysis.models import Gebv, Run
 from analysis.reports.fields import line_link, with_unit
-from analysis.reports.figures import figure, numbers, plain, points
 from analysis.stages.genotypes import places_of
+from core.figures import figure, numbers, plain, points
 from core.sections import Figure, Section
 from core.text import counted, natural_key
 from genomics.models import Marker

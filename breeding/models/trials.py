@@ -156,6 +156,13 @@ class Observation(Imported):
                 condition=models.Q(value__gt=-math.inf, value__lt=math.inf), name="observation_finite"
             ),
         ]
+        indexes = [
+            models.Index(
+                fields=["id"],
+                condition=~models.Q(excluded_because="") | models.Q(confirmed=True),
+                name="observation_reviewed",
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.trait} = {self.trait.show(self.value, self.text)} in {self.plot}"
@@ -166,7 +173,7 @@ class Observation(Imported):
             return
         if self.trait.formula:
             raise ValidationError(f"{self.trait} is computed by its formula, so it takes no values.")
-        if self.value is not None and (fault := self.trait.range_fault(self.value)):
+        if self.value is not None and not self.excluded_because and (fault := self.trait.range_fault(self.value)):
             raise ValidationError(f"{fault}.")
         same = Observation.objects.filter(plot=self.plot, trait=self.trait, subsample=self.subsample).current()
         if same.filter(observed_on=self.observed_on).exclude(pk=self.pk).exists():

@@ -14,24 +14,37 @@ from core.tables.columns import MappedTable
 def gather_plots(load: Load, mapped: MappedTable, entries: Sequence[Entry], values: RowValues) -> list[FilePlot]:
     """Rows that give the same plot number or position for the same line are subsamples or dates of one plot."""
     groups = list(_groups(load, mapped, entries))
+    plots = [_plot_without_rivals(group, values) for group in groups]
     # Where plots have subsamples, two equal rows are two equal measurements. Elsewhere a row was pasted twice.
-    crowded = {place: _distinct(group) for place, group in enumerate(groups) if _has_rivals(group, values)}
+    crowded = {place: _distinct(group) for place, group in enumerate(groups) if not plots[place]}
     has_subsamples = any(_measured_twice(distinct, values) for distinct in crowded.values())
-    plots: list[FilePlot] = []
     repeated: set[int] = set()
     subsampled = set()
-    for place, group in enumerate(groups):
-        first = group[0]
-        if place in crowded and first.layout.is_placed and (first.subsample or not has_subsamples):
-            repeated |= {entry.row.number for entry in group} - {entry.row.number for entry in crowded[place]}
-            group = crowded[place]
-        plots.append(FilePlot(first.trial, first.layout, [entry.row.number for entry in group], {}, first.stored_id))
+    for place, distinct in crowded.items():
+        group, first = groups[place], distinct[0]
+        if first.layout.is_placed and (first.subsample or not has_subsamples):
+            repeated |= {entry.row.number for entry in group} - {entry.row.number for entry in distinct}
+            group = distinct
+        plots[place] = plot = FilePlot(first.trial, first.layout, [e.row.number for e in group], {}, first.stored_id)
         for entry in group:
-            if _add_values(load, plots[-1], entry, values[entry.row.number]):
+            if _add_values(load, plot, entry, values[entry.row.number]):
                 subsampled.add(entry.row.number)
     warn_of_rows(load, sorted(repeated), "repeating an earlier row exactly, read once")
     warn_of_rows(load, sorted(subsampled), "giving a plot a further value, kept as subsamples")
-    return plots
+    return [plot for plot in plots if plot]
+
+
+def _plot_without_rivals(group: list[Entry], values: RowValues) -> FilePlot | None:
+    """The plot, unless two of its rows claim one slot. Few do, and only those need a closer look."""
+    first, rows = group[0], [entry.row.number for entry in group]
+    found = {
+        (trait, entry.subsample or 1, entry.day): (reading, row)
+        for entry, row in zip(group, rows, strict=True)
+        for trait, reading in values[row].items()
+    }
+    if len(found) < sum(map(len, map(values.__getitem__, rows))):
+        return None
+    return FilePlot(first.trial, first.layout, rows, found, first.stored_id)
 
 
 def _groups(load: Load, mapped: MappedTable, entries: Sequence[Entry]) -> Iterator[list[Entry]]:
@@ -67,13 +80,8 @@ def _distinct(group: list[Entry]) -> list[Entry]:
 
 
 def _measured_twice(group: list[Entry], values: RowValues) -> bool:
-    slots = [(trait, entry.subsample, entry.day) for entry in group for trait in values[entry.row.number]]
+    slots = [(trait, entry.subsample or 1, entry.day) for entry in group for trait in values[entry.row.number]]
     return len(slots) > len(set(slots))
-
-
-def _has_rivals(group: list[Entry], values: RowValues) -> bool:
-    """Whether a row of the plot may repeat another. This spares most plots of a long table the comparison."""
-    return len(group) > 1 and (not all(values[entry.row.number] for entry in group) or _measured_twice(group, values))
 
 
 def _add_values(load: Load, plot: FilePlot, entry: Entry, measured: dict[int, Reading]) -> bool:

@@ -54,7 +54,7 @@ def read_details(
                 continue
             try:
                 value = _parsed(role, text)
-                if details[key].setdefault(field, value) != value:
+                if details[key].setdefault(field, value) != value and field not in ("design", "notes"):
                     raise ValueError(f'"{text}" differs from the {field} that {key.label} has elsewhere')
             except ValueError as error:
                 load.problem(str(error), number, mapped.heading(role))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import IO, Any, ClassVar
 
+import pgtrigger
 from django.db import models
 
 from core.access import Scoped
@@ -49,6 +50,7 @@ class Import(KeptFile):
 
     class Meta:
         ordering = ["-id"]
+        triggers = [pgtrigger.Protect(name="never_deleted", operation=pgtrigger.Delete)]
 
     def __str__(self) -> str:
         return f"{self.file_name} (import {self.pk})"
@@ -74,8 +76,15 @@ class Imported(Scoped):
     reset_on_undo: ClassVar[Mapping[str, Any]] = {}
     """The fields to set in a row that an undo has to keep, so that nothing which the file said of it counts."""
 
+    # Imports are never deleted, so a constraint would only cost each of a million rows a look-up.
     source = models.ForeignKey(
-        Import, models.PROTECT, null=True, editable=False, related_name="+", verbose_name="loaded from"
+        Import,
+        models.PROTECT,
+        null=True,
+        editable=False,
+        db_constraint=False,
+        related_name="+",
+        verbose_name="loaded from",
     )
 
     class Meta:

@@ -28,13 +28,13 @@ class Body:
 def read_body(mapped: MappedTable, key: str, is_data: Callable[[Row], bool]) -> Body:
     """The rows of data. `key` is the role that names a row; `is_data` vouches for one that looks like a total."""
     table = mapped.table
-    rows = [row for row in table if not all(map(is_unnamed, row.cells)) or row.fault]
+    rows = [row for row in table if not is_unnamed(row.cells[0]) or row.fault or not all(map(is_unnamed, row.cells))]
     problems = [Problem(row.fault, row.number) for row in rows if row.fault and not _is_footnote(row)]
     if len(rows) == len(problems) > 1:
         cause = "every row has more cells than the header; add the missing heading, or put values with "
         raise table.source.refuse(f'{cause}a "{table.separator}" in quotation marks', table.header_row)
     faulty = {problem.row for problem in problems}
-    rows = [row for row in rows if row.number not in faulty]
+    rows = [row for row in rows if row.number not in faulty] if faulty else rows
 
     units = [""] * len(table.header)
     if rows and _holds_units(mapped, rows[0]):
@@ -45,7 +45,7 @@ def read_body(mapped: MappedTable, key: str, is_data: Callable[[Row], bool]) -> 
             asides[row.number] = _label(mapped, key, row)
         elif row.number not in asides:
             break
-    rows = [row for row in rows if row.number not in asides]
+    rows = [row for row in rows if row.number not in asides] if asides else rows
     if not rows and not problems:
         raise table.source.refuse("there are no rows below the header", table.header_row)
 

@@ -45,10 +45,15 @@ class Table:
         """The data rows, each as wide as the header. Blank rows, comments and repeats of the header are left out."""
         width, headed = len(self.header), _used_width(self.header)
         headings = self.header[:headed]
+        unusual = {"", *headings[:1]}
         # Some programs leave off a row's empty last cells, but only a last row that is short can be a file cut short.
         short: Row | None = None
         short_rows = 0
         for number, cells in _records(self.source, self.separator):
+            is_whole = 0 < len(cells) == width and number > self.header_row and not short
+            if is_whole and cells[0] not in unusual and cells[0][0] not in "#`":
+                yield Row(number, cells)  # nearly every row, so it is spared the checks below
+                continue
             if number <= self.header_row or not any(cells) or _is_comment(cells) or cells[:headed] == headings:
                 continue
             if short:

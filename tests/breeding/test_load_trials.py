@@ -169,7 +169,7 @@ def test_a_long_table_is_read_by_its_trait_column(load):
     load("line,rep,trait,value\nA,1,yield,4\nA,1,height,40\nA,2,yield,5\nA,1,colour,red\n")
     assert values("rep") == [("A", "1", 4), ("A", "2", 5)]
     assert values(trait="height") == [("A", 40)]
-    assert (Plot.objects.count(), Trait.objects.count()) == (2, 2)
+    assert (Plot.objects.count(), Observation.objects.get(trait__name="colour").text) == (2, "red")
 
 
 def test_an_export_loads_back_as_it_was(load, winnow):

@@ -1,3 +1,0 @@
-from core.figures import COLOURS, figure, numbers, plain, points
-
-__all__ = ["COLOURS", "figure", "numbers", "plain", "points"]

@@ -59,7 +59,7 @@ class Formula:
     def parse(cls, text: str) -> "Formula":
         if len(text) > MAX_CHARACTERS or len(tokens := list(_TOKEN.finditer(text))) > MAX_TOKENS:
             raise BadFormula("the formula is too long; make a part of it a derived trait of its own")
-        if text.count("(") != text.count(")") and not re.search(r"\{[^}]*[()]", text):
+        if sum({"(": 1, ")": -1}.get(token[0], 0) for token in tokens):
             raise BadFormula("the formula's brackets do not pair up")
         names = tuple(dict.fromkeys(name for token in tokens if (name := _name(token)) is not None))
         try:

@@ -18,6 +18,8 @@ from core.models import Programme
 from core.options import describe, option
 from core.text import counted, some, tidy
 
+MADE_BY = "Made by:"
+
 
 @dataclass(frozen=True)
 class Design:
@@ -122,7 +124,7 @@ def create_trial(programme: Programme, design: Design) -> Trial:
     checks = _checks(programme, design.check)
     tests = [line for line in _lines_of(programme, design.list) if line not in checks]
     layout = design.layout(programme, tests, len(checks), seed)
-    trial.notes = "\n".join([*layout.notes, *_shape_notes(layout, design.columns), f"Made by: {_command(design)}"])
+    trial.notes = "\n".join([*layout.notes, *_shape_notes(layout, design.columns), f"{MADE_BY} {_command(design)}"])
     with importing_into(programme), acting(reason=f"{design.label} design, seed {seed}"):
         if programme.trials.filter(name__iexact=trial.name).exists():
             raise Refusal(f'There is already a trial "{trial.name}".')

@@ -42,7 +42,10 @@ def decide(plots: "QuerySet[Plot]", decision: str, keys: Iterable[str], reason: 
 
 
 def _observations(plots: "QuerySet[Plot]", key: str, decision: str, input_name: str) -> ObservationQuerySet:
-    """All subsamples and dates behind a plot's value; for a derived trait, those of its measured inputs."""
+    """One observation, or all that are behind a plot's value; for a derived trait, those of its measured inputs."""
+    single = re.fullmatch(r"o([0-9]{1,18})", key)
+    if single and (named := Observation.objects.filter(pk=single[1], plot__in=plots).current()).exists():
+        return named
     ids = re.fullmatch(r"p([0-9]{1,18})t([0-9]{1,18})", key)
     plot = plots.select_related("trial").filter(pk=ids[1]).first() if ids else None
     trait = Trait.objects.filter(programme=plot.trial.programme_id, pk=ids[2]).first() if ids and plot else None

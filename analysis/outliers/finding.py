@@ -25,7 +25,8 @@ class Outlier:
 
     @property
     def key(self) -> str:
-        return key_of(self.plot.pk, self.trait.pk)
+        """A plot's own number would not do, since it need not be unique."""
+        return f"p{self.plot.pk}t{self.trait.pk}"
 
     def shown(self, value: float) -> str:
         return self.trait.show(value if self.trait.is_date else float(f"{value:.5g}"))
@@ -37,9 +38,8 @@ class Outlier:
         return "one of two plots that disagree: check both" if len(self.others) == 1 else ""
 
 
-def key_of(plot_id: int, trait_id: int) -> str:
-    """A plot's own number would not do, since it need not be unique."""
-    return f"p{plot_id}t{trait_id}"
+def key_of(seen: Observation) -> str:
+    return f"o{seen.pk}"
 
 
 def latest_fits(trials: "QuerySet[Trial]") -> "QuerySet[TrialFit]":

@@ -33,9 +33,9 @@ def fit_of_trial(trial: Trial, trait: Trait | None) -> Addition:
 
 def _residuals(fit: TrialFit) -> list[Colouring]:
     stored = Stored(fit.run)
-    for title, name in (("Standardised residual", "standardised"), ("Residual", "residual")):
+    for title, name, reach in (("Standardised residual", "standardised", 4), ("Residual", "residual", None)):
         if np.any(np.nan_to_num(residuals := stored.output.get(name, np.empty(0)))):
             known = np.isfinite(residuals)
             by_plot = dict(zip(stored.snapshot["plot"][known].tolist(), residuals[known].tolist(), strict=True))
-            return [about_zero(title, by_plot)]
+            return [about_zero(title, by_plot, reach)]
     return []

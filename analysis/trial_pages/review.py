@@ -56,7 +56,7 @@ def outliers(trial_admin: Any, request: HttpRequest) -> HttpResponse:
         ],
         "decided_rows": [
             (
-                key_of(seen.plot_id, seen.trait_id) if seen.plot.trial.programme in editable else "",
+                key_of(seen) if seen.plot.trial.programme in editable else "",
                 [
                     *(*_place(seen.plot), seen.trait.name, Link.to(seen, seen.trait.show(seen.value, seen.text))),
                     f"excluded: {seen.excluded_because}" if seen.excluded_because else "kept",

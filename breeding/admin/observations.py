@@ -25,6 +25,9 @@ class ObservationForm(ScopedForm):
         widget=widgets.UnfoldAdminTextInputWidget,
     )
 
+    class Meta:
+        widgets = {"excluded_because": widgets.UnfoldAdminTextInputWidget}
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.pk:

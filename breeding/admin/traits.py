@@ -70,7 +70,7 @@ class TraitForm(ScopedForm):
 @admin.register(Trait)
 class TraitAdmin(ScopedAdmin):
     form = TraitForm
-    list_display = ("name", "kind", "unit", "valid", "formula", "direction", "description")
+    list_display = ("name", "kind", "unit", "valid", "formula", "description")
     list_filter = ("kind", ("formula", admin.EmptyFieldListFilter))
     search_fields = ("name", "description", "ontology_id")
     readonly_fields = ("source",)

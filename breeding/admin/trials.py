@@ -8,6 +8,7 @@ from django.urls import URLPattern, path, reverse
 from breeding.admin.design_form import design_view
 from breeding.field_book import field_table, give_plot_ids, plain_name
 from breeding.models import Trial
+from breeding.trial_design import MADE_BY
 from breeding.trial_page.registry import added_views
 from breeding.trial_page.sections import facts, plots_of, value_sections
 from breeding.weather.sections import trial_weather
@@ -59,7 +60,7 @@ class TrialAdmin(ScopedAdmin):
         buttons = []
         if plots and not ready and self.may(request, Action.RECORD, row):
             buttons.append(Button("Give the plots ids for Field Book", self.row_url("ids", row)))
-        notes = [line for line in row.notes.splitlines() if line.strip()]
+        notes = [line for line in row.notes.splitlines() if line.strip() and not line.startswith(MADE_BY)]
         sections = [
             Section(text=" ".join(notes[:4]), facts=facts(row, plots), links=links),
             *value_sections(row, plots, request.GET.get("trait", "")),

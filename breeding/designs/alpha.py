@@ -54,7 +54,10 @@ def _cyclic_start(entries: int, reps: int, per_rep: int, bound: float, rng: np.r
     best, most = np.empty(0, dtype=np.int64), -1.0
     generator = np.outer(np.arange(reps), np.arange(row.max() + 1))
     for _ in range(1 + min(GENERATORS_TRIED, 10**8 // (reps * per_rep) ** 3)):
-        blocks = (column + generator[:, row]) % per_rep + per_rep * np.arange(reps)[:, None]
+        blocks = (column + generator[:, row]) % per_rep
+        if entries == per_rep**2 and reps > per_rep:  # the last replicate of a balanced lattice is not cyclic
+            blocks[per_rep] = row
+        blocks += per_rep * np.arange(reps)[:, None]
         if (efficiency := round(efficiency_factor(blocks), 9)) > most:
             best, most = blocks, efficiency
         if most > bound - 1e-8:

@@ -13,6 +13,7 @@ from core.sections import shown
 from core.text import natural_key
 
 _PALETTE = [*COLOURS, "#F0E442", "#332288", "#88CCAA", "#882255", "#999933", "#664400", "#FFAABB"]
+_DIVERGING = [[0, "#2166AC"], [0.5, "#FFFBEA"], [1, "#B2182B"]]  # Plotly's own is grey at zero, like an empty plot
 _PALE = ["#A6CEE3", "#D3E7F1", "#B2DF8A", "#D9EFC5", "#CAB2D6", "#E5D9EB"]
 """In pairs of shades, for the odd and even blocks of a replicate."""
 
@@ -27,6 +28,8 @@ class Colouring:
     """The heat map's colour settings, with both ends of the scale, so that all panels share it."""
     names_lines: bool = False
     """Whether cells show their line instead of their label."""
+    caption_from: int = 0
+    """Where in a label the text of its cell starts. A date's year would not fit."""
 
 
 def by_trait(trait: Trait, values: Mapping[int, Any]) -> Colouring:
@@ -49,13 +52,20 @@ def by_trait(trait: Trait, values: Mapping[int, Any]) -> Colouring:
     labels = {
         value: trait.describe(value if trait.is_date else float(f"{value:.6g}")) for value in set(values.values())
     }
-    return Colouring(title, values, {plot: labels[value] for plot, value in values.items()}, style)
+    return Colouring(
+        title,
+        values,
+        {plot: labels[value] for plot, value in values.items()},
+        style,
+        caption_from=len("2024-") if trait.is_date else 0,
+    )
 
 
-def about_zero(title: str, values: Mapping[int, float]) -> Colouring:
-    reach = max(map(abs, values.values()), default=0) or 1
+def about_zero(title: str, values: Mapping[int, float], reach: float | None = None) -> Colouring:
+    """Colours are at their fullest from `reach` on, or else at the largest value."""
+    reach = reach or max(map(abs, values.values()), default=0) or 1
     labels = {plot: shown(value) if abs(value) >= 100 else f"{value:.2f}" for plot, value in values.items()}
-    return Colouring(title, values, labels, {"colorscale": "RdBu", "zmin": -reach, "zmax": reach, "colorbar": {}})
+    return Colouring(title, values, labels, {"colorscale": _DIVERGING, "zmin": -reach, "zmax": reach, "colorbar": {}})
 
 
 def by_layout(plots: Sequence[Plot]) -> Colouring:

@@ -89,7 +89,11 @@ def _panel(title: str, cells: Cells, colouring: Colouring) -> Figure:
         return "<br>".join([f"Row {plots[0].row}, column {plots[0].column}", *about])
 
     def caption(plots: list[Plot]) -> str:
-        text = plots[0].germplasm.name if colouring.names_lines else colouring.label.get(plots[0].pk, "")
+        text = (
+            plots[0].germplasm.name
+            if colouring.names_lines
+            else colouring.label.get(plots[0].pk, "")[colouring.caption_from :]
+        )
         text = "(" + text + ")" if plots[0].discarded and text else text
         return plain(text if len(text) <= 12 else f"{text[:11]}\u2026") if len(plots) == 1 else ""
 
@@ -98,6 +102,7 @@ def _panel(title: str, cells: Cells, colouring: Colouring) -> Figure:
     coloured = {"z": grid(level), **colouring.style, "colorbar": {"thickness": 10, **colouring.style["colorbar"]}}
     if len(columns) <= 16 and len(rows) <= 30:
         coloured |= {"text": grid(caption, ""), "texttemplate": "%{text}"}
+        coloured |= {"textfont": {"size": 10}} if colouring.names_lines else {}
     coloured |= {"hovertext": grid(hover, ""), "hovertemplate": "%{hovertext}<extra></extra>"}
     traces = [common | ground | {"hoverinfo": "skip"}, common | coloured]
     if clashes := [place for place, plots in cells.items() if len(plots) > 1]:

@@ -49,7 +49,7 @@ def _table(programme: Programme, flags: dict[str, Any]) -> Rows:
     if flags["reviewed"]:
         return (*_PLACE, "value", "decision", "reason"), (
             (
-                *_place(seen.plot, seen.trait),
+                *(key_of(seen), *_place(seen.plot, seen.trait)),
                 _cell(seen.trait, seen.value) if seen.value is not None else seen.text,
                 *(("excluded", seen.excluded_because) if seen.excluded_because else ("kept", "")),
             )
@@ -57,7 +57,7 @@ def _table(programme: Programme, flags: dict[str, Any]) -> Rows:
         )
     return (*_PLACE, "value", "expected", "score", "remark"), (
         (
-            *_place(one.plot, one.trait),
+            *(one.key, *_place(one.plot, one.trait)),
             *(_cell(one.trait, one.value), _cell(one.trait, float(f"{one.expected:.6g}"))),
             *(round(one.score, 2), one.remark),
         )
@@ -67,7 +67,7 @@ def _table(programme: Programme, flags: dict[str, Any]) -> Rows:
 
 def _place(plot: Plot, trait: Trait) -> tuple[Any, ...]:
     where = (plot.trial.name, plot.number, plot.rep, plot.row, plot.column)
-    return key_of(plot.pk, trait.pk), *where, plot.germplasm.name, trait.name
+    return *where, plot.germplasm.name, trait.name
 
 
 def _cell(trait: Trait, value: float) -> str | float:

@@ -15,7 +15,7 @@ from winnow.simulation.vcf import write_vcf
 
 TRAIT_COLUMNS = ("name", "description", "unit", "minimum", "maximum", "direction")
 PLOT_COLUMNS = ("trial", "location", "year", "plot", "rep", "row", "column", "germplasm", "entry_type")
-SEASON_COLUMNS = ("kind", "planted_on", "harvested_on")
+SEASON_COLUMNS = ("trial_kind", "planted_on", "harvested_on")
 WEATHER_COLUMNS = ("location", "date", "min temp (C)", "max temp (C)", "rain (mm)", "evaporation (mm)")
 
 

@@ -18,6 +18,7 @@ from core.tables.source import Source
 from core.text import fold, some
 
 _LINES_SEARCHED = 200
+_OF_PLOTS = ("plot", "plotid", "germplasm", "genotype", "line", "variety", "trait", "traitname")
 
 OpenTable = Callable[[Roles, str], tuple[MappedTable, Body]]
 """Finds the columns for these roles, one of which is required, and reads the rows. An importer has its own."""
@@ -61,6 +62,8 @@ def recognise(glance: Glance) -> float:
         return 0
     telling = sum(glance.has(set(roles[name]) - {"min", "max", "minimum", "maximum"}) for name in VARIABLES)
     long = glance.has(roles["measurement"]) and glance.has(roles["value"])
+    if glance.has(_OF_PLOTS):
+        return 0.3 if telling else 0
     if telling > 1 or (long and (telling or glance.has(roles["logger"]))):
         return 0.8
     return 0.5 if telling else 0

@@ -452,6 +452,17 @@ class Migration(migrations.Migration):
             name='trial',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='fits', to='breeding.trial'),
         ),
+        migrations.CreateModel(
+            name='TrainingTrial',
+            fields=[
+            ],
+            options={
+                'proxy': True,
+                'indexes': [],
+                'constraints': [],
+            },
+            bases=('analysis.modeldefinition_trials',),
+        ),
         migrations.AddConstraint(
             model_name='modeldefinition',
             constraint=models.UniqueConstraint(fields=('programme', 'name'), name='model_name_unique'),
@@ -579,5 +590,17 @@ class Migration(migrations.Migration):
         pgtrigger.migrations.AddTrigger(
             model_name='trialfit',
             trigger=pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='ce9d78584abcf4ce2ba31379afbbeb6bbdc583f9', operation='UPDATE', pgid='pgtrigger_never_updated_404b7', table='analysis_trialfit', when='BEFORE')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='trainingtrial',
+            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM analysis_modeldefinition WHERE id = NEW.modeldefinition_id), 'analysis.trainingtrial', NEW.id, '', 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='7228741dc999ec6a0f65789f77f81d0eaa747efe', operation='INSERT', pgid='pgtrigger_log_insert_54bab', table='analysis_modeldefinition_trials', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='trainingtrial',
+            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM analysis_modeldefinition WHERE id = NEW.modeldefinition_id), 'analysis.trainingtrial', NEW.id, '', 'changed', jsonb_object_agg(key, was.value), jsonb_object_agg(key, becomes.value)\n    \n    FROM jsonb_each(to_jsonb(OLD)) AS was JOIN jsonb_each(to_jsonb(NEW)) AS becomes USING (key)\n    WHERE was.value <> becomes.value HAVING count(*) > 0\n;\n    RETURN NULL;\n", hash='90637c813eb949cbabef895202eda62d814e5866', operation='UPDATE', pgid='pgtrigger_log_update_ad2c6', table='analysis_modeldefinition_trials', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='trainingtrial',
+            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM analysis_modeldefinition WHERE id = gone.modeldefinition_id), 'analysis.trainingtrial', gone.id, '', 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='3e196b1cd8e5b63249a5861460271b478b14c247', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_bba3c', referencing='REFERENCING OLD TABLE AS deleted ', table='analysis_modeldefinition_trials', when='AFTER')),
         ),
     ]

@@ -27,7 +27,7 @@ class Migration(migrations.Migration):
                 ('pedigree', models.TextField(blank=True, db_default='', default='', verbose_name='pedigree as written')),
                 ('intermediate', models.BooleanField(db_default=False, default=False, help_text="A cross that is known only as a step in another line's pedigree.")),
                 ('merged_into', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='merged_lines', to='breeding.germplasm')),
-                ('programme', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='germplasm', to='core.programme')),
+                ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='germplasm', to='core.programme')),
                 ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
             ],
             options={
@@ -253,7 +253,11 @@ class Migration(migrations.Migration):
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='germplasm',
-            trigger=pgtrigger.compiler.Trigger(name='name_is_free', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n            PERFORM pg_advisory_xact_lock(hashtext('names of lines'), NEW.programme_id::integer);\n            IF EXISTS (SELECT FROM breeding_synonym WHERE programme_id = NEW.programme_id AND name = NEW.name) THEN\n                RAISE unique_violation USING MESSAGE = NEW.name || ' cannot be both a line and a synonym';\n            END IF;\n            RETURN NEW;\n        ", hash='7b9517f7116077644935d1912439cedc36340d8b', operation='INSERT OR UPDATE OF "name"', pgid='pgtrigger_name_is_free_d1fdb', table='breeding_germplasm', when='BEFORE')),
+            trigger=pgtrigger.compiler.Trigger(name='new_names_are_free', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n            PERFORM pg_advisory_xact_lock(hashtext('names of lines'), programme_id::integer)\n            FROM (SELECT DISTINCT programme_id FROM added) AS programmes;\n            IF (SELECT count(*) FROM added JOIN breeding_synonym USING (programme_id, name)) > 0 THEN\n                RAISE unique_violation USING MESSAGE = 'a name cannot be both that of a line and a synonym';\n            END IF;\n            RETURN NULL;\n        ", hash='e96e82c169b7cc93bb8d4eb816fbcedaf2e45cc3', level='STATEMENT', operation='INSERT', pgid='pgtrigger_new_names_are_free_ccfb1', referencing='REFERENCING NEW TABLE AS added ', table='breeding_germplasm', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='germplasm',
+            trigger=pgtrigger.compiler.Trigger(name='changed_name_is_free', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (OLD.name <> NEW.name)', func="\n            PERFORM pg_advisory_xact_lock(hashtext('names of lines'), programme_id::integer)\n            FROM (SELECT DISTINCT programme_id FROM (SELECT NEW.programme_id, NEW.name) AS renamed) AS programmes;\n            IF (SELECT count(*) FROM (SELECT NEW.programme_id, NEW.name) AS renamed JOIN breeding_synonym USING (programme_id, name)) > 0 THEN\n                RAISE unique_violation USING MESSAGE = 'a name cannot be both that of a line and a synonym';\n            END IF;\n            RETURN NULL;\n        ", hash='0837ef563024b0be80d02bd56f5f334180a42a63', operation='UPDATE', pgid='pgtrigger_changed_name_is_free_31c81', table='breeding_germplasm', when='AFTER')),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='germplasm',
@@ -365,7 +369,11 @@ class Migration(migrations.Migration):
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='synonym',
-            trigger=pgtrigger.compiler.Trigger(name='name_is_free', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n            PERFORM pg_advisory_xact_lock(hashtext('names of lines'), NEW.programme_id::integer);\n            IF EXISTS (SELECT FROM breeding_germplasm WHERE programme_id = NEW.programme_id AND name = NEW.name) THEN\n                RAISE unique_violation USING MESSAGE = NEW.name || ' cannot be both a line and a synonym';\n            END IF;\n            RETURN NEW;\n        ", hash='5752935493ad8190d378d51a4f2b77299b84917f', operation='INSERT OR UPDATE OF "name"', pgid='pgtrigger_name_is_free_d291e', table='breeding_synonym', when='BEFORE')),
+            trigger=pgtrigger.compiler.Trigger(name='new_names_are_free', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n            PERFORM pg_advisory_xact_lock(hashtext('names of lines'), programme_id::integer)\n            FROM (SELECT DISTINCT programme_id FROM added) AS programmes;\n            IF (SELECT count(*) FROM added JOIN breeding_germplasm USING (programme_id, name)) > 0 THEN\n                RAISE unique_violation USING MESSAGE = 'a name cannot be both that of a line and a synonym';\n            END IF;\n            RETURN NULL;\n        ", hash='704a47d7d0336461e86815355ec94153381fd7e9', level='STATEMENT', operation='INSERT', pgid='pgtrigger_new_names_are_free_4bdf4', referencing='REFERENCING NEW TABLE AS added ', table='breeding_synonym', when='AFTER')),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name='synonym',
+            trigger=pgtrigger.compiler.Trigger(name='changed_name_is_free', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (OLD.name <> NEW.name)', func="\n            PERFORM pg_advisory_xact_lock(hashtext('names of lines'), programme_id::integer)\n            FROM (SELECT DISTINCT programme_id FROM (SELECT NEW.programme_id, NEW.name) AS renamed) AS programmes;\n            IF (SELECT count(*) FROM (SELECT NEW.programme_id, NEW.name) AS renamed JOIN breeding_germplasm USING (programme_id, name)) > 0 THEN\n                RAISE unique_violation USING MESSAGE = 'a name cannot be both that of a line and a synonym';\n            END IF;\n            RETURN NULL;\n        ", hash='2043e42ce4717fdcbe0eea4cc1cf87b1909a2643', operation='UPDATE', pgid='pgtrigger_changed_name_is_free_7ab75', table='breeding_synonym', when='AFTER')),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='synonym',

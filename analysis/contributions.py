@@ -6,7 +6,7 @@ from core.contributions import LineReference, on_line_page, refers_to_lines, sea
 from core.search import by_fields
 
 refers_to_lines(
-    LineReference(ModelDefinition.base_lines.through, "germplasm", "model base", once_per="modeldefinition"),
+    LineReference(ModelDefinition.base_lines.through, "germplasm", "base membership", once_per="modeldefinition"),
     *(LineReference(model, "germplasm", follows_merge=False) for model in (TrialBlue, LineBlue, Gebv, SelectionEntry)),
 )
 on_line_page(result_sections, 10)

@@ -14,7 +14,7 @@ refers_to_lines(
     LineReference(Parentage, "male", "progeny link"),
     LineReference(Synonym, "germplasm", "synonym"),
     LineReference(Germplasm, "merged_into", "former name"),
-    LineReference(ListEntry, "germplasm", "list place", once_per="list"),
+    LineReference(ListEntry, "germplasm", "list membership", once_per="list"),
     LineReference(Merge, "duplicate", follows_merge=False),
     LineReference(Merge, "kept", follows_merge=False),
 )

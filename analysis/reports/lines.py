@@ -8,8 +8,8 @@ from typing import Any
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from analysis.models import Gebv, LineBlue, ModelVersion, Publication, Run, TrialBlue
-from analysis.reports.figures import figure, numbers, plain
 from breeding.models import Germplasm, Trait
+from core.figures import figure, numbers, plain
 from core.sections import Chooser, Figure, Link, Section
 
 HISTORY_SHOWN = 100
@@ -18,11 +18,10 @@ HISTORY_SHOWN = 100
 def result_sections(line: Germplasm, ids: Sequence[int], query: Mapping[str, str]) -> list[Section]:
     across = _latest(LineBlue.objects.filter(germplasm__in=ids), "trait")
     gebvs, within = Gebv.objects.filter(germplasm__in=ids), TrialBlue.objects.filter(germplasm__in=ids)
-    scored = set(gebvs.values_list("trait", flat=True).distinct())
-    traits = list(Trait.objects.filter(pk__in=scored | set(within.values_list("trait", flat=True).distinct())))
-    if not traits:
+    scored, tested = (set(rows.values_list("trait", flat=True).distinct()) for rows in (gebvs, within))
+    if not (traits := list(Trait.objects.filter(pk__in=scored | tested))):
         return []
-    default = next((trait for trait in traits if trait.pk in scored), traits[0])
+    default = max(traits, key=lambda trait: (trait.pk in scored, trait.pk in tested))
     trait = next((trait for trait in traits if str(trait.pk) == query.get("trait")), default)
     chooser = Chooser("trait", [(own.pk, own.name) for own in traits], trait.pk)
     of_trait = [_history(gebvs.filter(trait=trait), trait), _trial_blues(within.filter(trait=trait), trait)]

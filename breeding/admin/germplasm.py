@@ -47,6 +47,17 @@ class KindFilter(admin.SimpleListFilter):
         return queryset.filter(self._KINDS.get(self.value(), self._KINDS[None])[1])
 
 
+class GenotypedFilter(admin.SimpleListFilter):
+    title = parameter_name = "genotyped"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("yes", "Yes"), ("no", "No sample in use")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        genotyped = Q(pk__in=Germplasm.objects.filter(samples__excluded=False).values("pk"))
+        return queryset.filter({"yes": genotyped, "no": ~genotyped}.get(self.value() or "", Q()))
+
+
 @admin.register(Germplasm)
 class GermplasmAdmin(ScopedAdmin):
     list_display = (
@@ -54,7 +65,8 @@ class GermplasmAdmin(ScopedAdmin):
         *(column("parentage__female", "female parent"), column("parentage__male", "male parent"), "described"),
     )
     list_select_related = ("parentage__female", "parentage__male")
-    list_filter = (KindFilter, "stage", ("list_entries__list", OwnChoices))
+    list_filter = (KindFilter, GenotypedFilter, "stage", ("list_entries__list", OwnChoices))
+    show_full_result_count = False  # it would count the merged lines and intermediate crosses
     search_fields = ("name",)
     search_help_text = "Name, synonym or attribute=value"
     actions = (list_actions.add_to_list, list_actions.remove_from_list, merges.merge_chosen)

@@ -33,19 +33,18 @@ def duplicates_page(lines: ScopedAdmin, request: HttpRequest) -> HttpResponse:
     found = [pair for programme in programmes(request) for pair in likely_duplicates(programme)]
     shown = Paginator(found, PAIRS_SHOWN).get_page(request.GET.get("page"))
     pairs = compared([pair for pair, _ in shown])
-    rows = [
-        (
-            *(Link.to(pair.fuller), pair.holds[0] or None, Link.to(pair.other), pair.holds[1] or None),
-            Link("Compare", _pair_url(lines, "compare", pair.other, pair.fuller)),
-            " ".join([f"The names differ in {how}.", *pair.supporting, *(f"But: {text}" for text in pair.against)]),
-        )
-        for pair, (_, how) in zip(pairs, shown, strict=True)
-    ]
+    rows = []
+    for pair, (_, how) in zip(pairs, shown, strict=True):
+        both = (pair.fuller, pair.other)
+        held = [f"{line} has {holds or 'no data'}." for line, holds in zip(both, pair.holds, strict=True)]
+        evidence = " ".join([*held, *pair.supporting, *(f"Against: {text}" for text in pair.against)])
+        compare = Link("Compare", _pair_url(lines, "compare", pair.other, pair.fuller))
+        rows.append((*map(Link.to, both), compare, how, evidence))
     turns = [("Previous", -1)] * shown.has_previous() + [("Next", 1)] * shown.has_next()
     section = Section(
         "Duplicates",
         f"{counted(len(found), 'pair')} of lines with alike names. A cross and its reciprocal are two lines.",
-        columns=("Line", "Has", "Other line", "Has", "", "Evidence"),
+        columns=("Line", "Other line", "", "Names differ in", "Evidence"),
         rows=rows,
         links=[*(Link(text, f"?page={shown.number + step}") for text, step in turns), Link.to_list("Merges", Merge)],
     )

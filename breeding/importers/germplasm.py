@@ -10,6 +10,7 @@ from breeding.line_files.other_columns import read_other_columns, synonym_places
 from breeding.lines.facts import Detail
 from breeding.lines.passport import DISTINCTIVE
 from breeding.models import GermplasmList
+from breeding.names import respellings
 from core.errors import Refusal
 from core.importing import Load, NumberOptions, importer
 from core.models.fields import NAME_LENGTH
@@ -66,7 +67,7 @@ def _short_text(load: Load, mapped: MappedTable, row: Row, role: str, options: N
 
 
 def _synonyms(mapped: MappedTable, rows: list[tuple[str, Row]], options: NumberOptions) -> dict[str, list[str]]:
-    synonyms, places = defaultdict(list), synonym_places(mapped)
+    synonyms, places = defaultdict[str, list[str]](list), synonym_places(mapped)
     for name, row in rows:
         written = (synonym for place in places for synonym in split_names(row.cells[place]))
         synonyms[name] += [text for text in written if not is_unnamed(text) and text not in options.missing]
@@ -74,17 +75,14 @@ def _synonyms(mapped: MappedTable, rows: list[tuple[str, Row]], options: NumberO
 
 
 def _store_lists(load: Load, entries: list[tuple[str, int]]) -> None:
-    """A list's name matches exactly if it can, and else in any case."""
-    exact = {row.name: row for row in GermplasmList.objects.filter(programme=load.programme)}
-    any_case = {name.casefold(): row for name, row in exact.items()}
+    lists = {row.name: row for row in GermplasmList.objects.filter(programme=load.programme)}
+    meant = respellings((name for name, _ in entries), lists)
     members = defaultdict(list)
-    for name, line_id in entries:
-        if name.casefold() not in any_case:
-            any_case[name.casefold()] = GermplasmList.objects.create(
-                programme=load.programme, name=name, source=load.record
-            )
+    for written, line_id in entries:
+        if (name := meant.get(written, written)) not in lists:
+            lists[name] = GermplasmList.objects.create(programme=load.programme, name=name, source=load.record)
             load.added["lists"] += 1
-        members[exact.get(name) or any_case[name.casefold()]].append(line_id)
+        members[lists[name]].append(line_id)
     for germplasm_list, line_ids in members.items():
         added = germplasm_list.append(line_ids, load.record)
         load.added["list entries"] += added

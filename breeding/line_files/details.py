@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from breeding.lines.facts import Detail
 from breeding.models import Germplasm
+from breeding.names import respellings
 from core.importing import Load
+from core.text import some
 
 NOUNS = {"stage": "stages", "pedigree": "written pedigrees", "attributes": "attributes", "passport": "passport values"}
 """What the values of each field are counted as."""
@@ -30,6 +32,7 @@ class Details:
 
     def check(self) -> None:
         """Report rows that disagree with each other, or with what is stored."""
+        self._warn_of_spellings()
         for (name, detail), cells in self._cells.items():
             before = detail.of(self.stored[name]) if name in self.stored else ""
             rows = {cell.value: cell.row for cell in cells}
@@ -57,3 +60,14 @@ class Details:
         Germplasm.objects.bulk_create(
             changed.values(), 2000, update_conflicts=True, unique_fields=["id"], update_fields=list(NOUNS)
         )
+
+    def _warn_of_spellings(self) -> None:
+        """Lines are grouped by these values, so a stray spelling would make a group of its own."""
+        written = defaultdict(list)
+        for (_, detail), cells in self._cells.items():
+            if detail.field in ("stage", "attributes"):
+                written[detail] += [cell.value for cell in cells]
+        for detail, values in written.items():
+            if strays := respellings(values, {detail.of(line) for line in self.stored.values()}):
+                listed = some(f'"{stray}" and "{usual}"' for stray, usual in strays.items())
+                self._load.warnings.append(f"These values of {detail} are alike, and are kept apart: {listed}.")

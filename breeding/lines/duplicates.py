@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from breeding.lines.spelling import loose_key, unpadded_keys
 from core.text import natural_key
 
-SAME_BUT_FOR_FORM = "case, spacing, punctuation or zeros"
+SAME_BUT_FOR_FORM = "case, marks or zeros"
 ONE_LETTER = "one letter"
 _WORD = re.compile(r"[^\W\d_]{5,}")
 """Shorter runs of letters are codes, in which one letter tells lines apart."""

@@ -40,7 +40,7 @@ def compared(pairs: Sequence[Pair]) -> list[Comparison]:
     comparisons = []
     for pair in pairs:
         first, second = sorted(pair, key=lambda pk: (-held[pk].total(), pk))
-        holds = [", ".join(counted(number, noun) for noun, number in held[pk].items()) for pk in (first, second)]
+        holds = [", ".join(counted(number, noun) for noun, number in held[pk].most_common()) for pk in (first, second)]
         said = [[e.text for found in heard for e in found.get(pair, ()) if e.against == side] for side in (False, True)]
         comparisons.append(Comparison(lines[first], lines[second], (holds[0], holds[1]), *said))
     return comparisons

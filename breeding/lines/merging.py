@@ -103,7 +103,7 @@ def _tally(numbers: Iterable[tuple[Step, int]]) -> str:
     counts = Counter[str]()
     for step, number in numbers:
         counts[step.noun] += number
-    return ", ".join(counted(number, noun) for noun, number in counts.items() if noun and number)
+    return ", ".join(counted(number, noun) for noun, number in counts.most_common() if noun and number)
 
 
 def _touched(merge: Merge) -> Touched:

@@ -16,20 +16,36 @@ from core.models.history import keeps_history
 from core.text import fold, some, tidy
 
 
-def _name_not_in(table: str) -> pgtrigger.Trigger:
+def _names_not_in(table: str) -> list[pgtrigger.Trigger]:
     """No index spans two tables. The lock keeps two transactions from taking one name, each in its own table."""
-    return pgtrigger.Trigger(
-        name="name_is_free",
-        when=pgtrigger.Before,
-        operation=pgtrigger.Insert | pgtrigger.UpdateOf("name"),
-        func=f"""
-            PERFORM pg_advisory_xact_lock(hashtext('names of lines'), NEW.programme_id::integer);
-            IF EXISTS (SELECT FROM {table} WHERE programme_id = NEW.programme_id AND name = NEW.name) THEN
-                RAISE unique_violation USING MESSAGE = NEW.name || ' cannot be both a line and a synonym';
+
+    def check(rows: str) -> str:
+        return f"""
+            PERFORM pg_advisory_xact_lock(hashtext('names of lines'), programme_id::integer)
+            FROM (SELECT DISTINCT programme_id FROM {rows}) AS programmes;
+            IF (SELECT count(*) FROM {rows} JOIN {table} USING (programme_id, name)) > 0 THEN
+                RAISE unique_violation USING MESSAGE = 'a name cannot be both that of a line and a synonym';
             END IF;
-            RETURN NEW;
-        """,
-    )
+            RETURN NULL;
+        """
+
+    return [
+        pgtrigger.Trigger(
+            name="new_names_are_free",
+            when=pgtrigger.After,
+            operation=pgtrigger.Insert,
+            level=pgtrigger.Statement,
+            referencing=pgtrigger.Referencing(new="added"),
+            func=check("added"),
+        ),
+        pgtrigger.Trigger(
+            name="changed_name_is_free",
+            when=pgtrigger.After,
+            operation=pgtrigger.Update,
+            condition=pgtrigger.Condition("OLD.name <> NEW.name"),
+            func=check("(SELECT NEW.programme_id, NEW.name) AS renamed"),
+        ),
+    ]
 
 
 class GermplasmQuerySet(ScopedQuerySet["Germplasm"]):
@@ -76,7 +92,7 @@ class Germplasm(Imported):
             models.UniqueConstraint(fields=["programme", "name"], name="germplasm_name_unique"),
             models.CheckConstraint(condition=~Q(name=""), name="germplasm_named"),
         ]
-        triggers = [_name_not_in("breeding_synonym")]
+        triggers = _names_not_in("breeding_synonym")
 
     def __str__(self) -> str:
         return self.name
@@ -112,7 +128,7 @@ class Synonym(Imported):
             models.UniqueConstraint(fields=["programme", "name"], name="synonym_name_unique"),
             models.CheckConstraint(condition=~Q(name=""), name="synonym_named"),
         ]
-        triggers = [_name_not_in("breeding_germplasm")]
+        triggers = _names_not_in("breeding_germplasm")
 
     def __str__(self) -> str:
         return self.name

@@ -86,8 +86,8 @@ class Parentage(Imported):
 
     def clean(self) -> None:
         super().clean()
-        if self.cross_type == CrossType.SELF and not (self.female and self.male):
-            self.female = self.male = self.female or self.male
+        if self.cross_type == CrossType.SELF and self.female != self.male:
+            raise ValidationError("A selfed line has the same line as its female and its male parent.")
         if self.owner():
             known = [parent for parent in (self.female, self.male) if parent]
             parents = parents_in(ancestry([parent.pk for parent in known]).exclude(pk=self.pk))

@@ -63,7 +63,7 @@ class Details:
 
     def _warn_of_spellings(self) -> None:
         """Lines are grouped by these values, so a stray spelling would make a group of its own."""
-        written = defaultdict(list)
+        written: dict[Detail, list[str]] = defaultdict(list)
         for (_, detail), cells in self._cells.items():
             if detail.field in ("stage", "attributes"):
                 written[detail] += [cell.value for cell in cells]

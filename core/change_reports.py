@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Model
+from django.db.models import Model, Q
 
 from core.models import Change
 from core.models.history import TRACKED
@@ -53,9 +53,16 @@ def report_changes(changes: Sequence[Change]) -> list[ChangeReport]:
                 wanted[field.related_model].update(filter(None, values))
     rows = {model: _with_their_names(model, ids) for model, ids in wanted.items()}
 
+    lost = Q(pk__in=[])
+    for model, ids in wanted.items():
+        lost |= Q(model=model._meta.label_lower, row_id__in=ids - rows[model].keys())
+    deletions = Change.objects.filter(lost, action=Change.Action.DELETED).order_by()
+    last_names = {(label, pk): name for label, pk, name in deletions.values_list("model", "row_id", "name")}
+
     def text(field: Any, value: Any) -> str:
         if field.is_relation and value:
-            return str(rows[field.related_model].get(value, f"#{value}"))
+            linked = field.related_model
+            return str(rows[linked].get(value) or last_names.get((linked._meta.label_lower, value)) or f"#{value}")
         if isinstance(value, dict):
             return ", ".join(f"{name} = {own}" for name, own in value.items())
         return "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
@@ -71,7 +78,7 @@ def report_changes(changes: Sequence[Change]) -> list[ChangeReport]:
 
 def _cells(change: Change) -> Iterator[tuple[Any, Any, Any]]:
     before, after = change.before or {}, change.after or {}
-    for field in TRACKED[change.model]._meta.concrete_fields:
+    for field in sorted(TRACKED[change.model]._meta.concrete_fields, key=lambda field: field.name == "source"):
         if field.column not in _UNSAID and (field.column in before or field.column in after):
             yield field, before.get(field.column), after.get(field.column)
 

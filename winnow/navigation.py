@@ -32,14 +32,21 @@ SIDEBAR = [
         _page("Jobs", "pending_actions", "core.job"),
     ),
     _group(
-        "Germplasm and trials",
+        "Germplasm",
         _page("Lines", "eco", "breeding.germplasm"),
         _page("Pedigree", "account_tree", "breeding.parentage"),
+        _page("Lists", "checklist", "breeding.germplasmlist"),
+        _page("Duplicates", "merge", "breeding.germplasm", "duplicates"),
+    ),
+    _group(
+        "Trials",
         _page("Trials", "agriculture", "breeding.trial"),
         _page("Plots", "grid_on", "breeding.plot"),
         _page("Observations", "edit_note", "breeding.observation"),
+        _page("Outliers", "troubleshoot", "breeding.trial", "outliers"),
         _page("Traits", "straighten", "breeding.trait"),
         _page("Locations", "location_on", "breeding.location"),
+        _page("Weather", "partly_cloudy_day", "breeding.weatherday"),
     ),
     _group(
         "Genotypes",

@@ -39,7 +39,11 @@ def execute(run: Run, reporter: Reporter) -> Run:
 def differences(run: Run, reporter: Reporter) -> list[Run]:
     """Compute every stage again from its snapshot, store nothing, and return those whose output differs."""
     again = _outputs(list(run.tree()), reporter)
-    return [task.run for task, output in again if digest_of(output.arrays) != task.run.output_id]
+    return [
+        task.run
+        for task, output in again
+        if digest_of(output.arrays) != task.run.output_id or _json_safe(output.summary) != task.run.summary
+    ]
 
 
 def _outputs(runs: Sequence[Run], reporter: Reporter) -> Iterator[tuple[Stored, Output]]:

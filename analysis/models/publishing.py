@@ -113,6 +113,19 @@ class ModelDefinition(Scoped):
         return {name: getattr(self, name) for name in self.LIMITS}
 
 
+@keeps_history()
+class TrainingTrial(ModelDefinition.trials.through):  # type: ignore[name-defined, misc]
+    """The table behind a model's choice of trials, named only so that the change log covers it."""
+
+    programme_path = "modeldefinition__programme"
+
+    class Meta:
+        proxy = True
+
+    def __str__(self) -> str:
+        return f"{self.trial} for {self.modeldefinition}"
+
+
 class Work(models.TextChoices):
     REFITTED = "refitted"
     SCORED = "scored", "Scored from the stored model"

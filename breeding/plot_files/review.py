@@ -25,8 +25,11 @@ def warn_of_clashes(load: Load, trials: Iterable[Trial]) -> None:
     names = {trial.pk: trial.name for trial in trials}
     positions: dict[int, Counter[str]] = defaultdict(Counter)
     numbers: dict[int, Counter[str]] = defaultdict(Counter)
-    plots = Plot.objects.filter(trial__in=names).values_list("trial", "rep", "number", "row", "column")
-    for trial, rep, number, row, column in plots:
+    ids: dict[int, Counter[str]] = defaultdict(Counter)
+    plots = Plot.objects.filter(trial__in=names).values_list("trial", "name", "rep", "number", "row", "column")
+    for trial, plot_id, rep, number, row, column in plots:
+        if plot_id and plot_id != number:
+            ids[trial][plot_id] += 1
         if row is not None and column is not None:
             positions[trial][f"row {row} column {column}"] += 1
         if number:
@@ -35,6 +38,7 @@ def warn_of_clashes(load: Load, trials: Iterable[Trial]) -> None:
         for uses, what, effect in (
             (positions[trial], "position", " No spatial model is fitted to stacked plots."),
             (numbers[trial], "plot number", ""),
+            (ids[trial], "plot id", " Is a line's name mistyped in one row?"),
         ):
             if clashes := [place for place, times in uses.items() if times > 1]:
                 load.warnings.append(

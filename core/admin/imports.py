@@ -9,7 +9,7 @@ from core.access import Action
 from core.actors import UNDO, undo_later
 from core.errors import Refusal
 from core.models import Change, Import, Job
-from core.sections import Link, Section
+from core.sections import Link, Section, shown
 from core.ui.downloads import attachment
 from core.ui.flags import without_flags
 from core.ui.pages import Button, Page
@@ -64,7 +64,7 @@ class ImportAdmin(RecordAdmin):
         section = Section(title, text, warnings=[*warnings, *cautions(found)], **count_table(record.counts))
         label = "Undo it, and those edits" if found.edits else "Undo it"
         url = self.row_url("undo", record) + "?discard_edits=1" * bool(found.edits)
-        return self.show(request, Page([section], [Button(label, url)]))
+        return self.show(request, Page([section], [Button(label, url)], buttons_last=True))
 
     def undo(self, request: HttpRequest, record: Import) -> HttpResponse:
         discard_edits = "discard_edits" in request.GET
@@ -94,10 +94,10 @@ class ImportAdmin(RecordAdmin):
         warnings = [without_flags(warning) for warning in row.warnings]
         sections.append(Section("What it stored", warnings=warnings, **count_table(row.counts)))
         if row.skipped:
-            shown = [without_flags(problem) for problem in row.skipped[:_SKIPPED_SHOWN]]
-            sections.append(Section(f"Problems in skipped rows: {len(row.skipped):,}", warnings=shown))
+            problems = [without_flags(problem) for problem in row.skipped[:_SKIPPED_SHOWN]]
+            sections.append(Section(f"Problems in skipped rows: {len(row.skipped):,}", warnings=problems))
         chosen = {name: value for name, value in row.options.items() if value and name != "afresh"}
-        options = [(name, ", ".join(value) if isinstance(value, list) else value) for name, value in chosen.items()]
+        options = [(name, ", ".join(own) if isinstance(own, list) else shown(own)) for name, own in chosen.items()]
         sections.append(Section(text=f"SHA-256: {row.sha256}", columns=("Option", "Value"), rows=options))
         return Page(sections, job=working)
 

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from typing import Any
 
 from django.contrib import admin, messages
@@ -10,11 +11,12 @@ from django.urls import URLPattern, path, reverse
 from core import uploads
 from core.access import Action
 from core.admin.imports import count_table
+from core.errors import Problem
 from core.importing import IMPORTERS
 from core.models import Job, Upload
 from core.previews import Preview
 from core.sections import Link, Section
-from core.text import counted
+from core.text import counted, some
 from core.ui.downloads import table_response
 from core.ui.flags import without_flags
 from core.ui.pages import Page
@@ -124,11 +126,20 @@ class UploadAdmin(RecordAdmin):
             Section(title, _verdict(row, preview), facts=facts, warnings=warnings, **count_table(preview.counts))
         ]
         if problems := preview.problems:
-            rows = [(p.row, p.column, without_flags(p.cause)) for p in problems[:_PROBLEMS_SHOWN]]
-            text = f"The first {_PROBLEMS_SHOWN:,} are shown." * (len(problems) > _PROBLEMS_SHOWN)
+            rows = _grouped(problems)
+            text = f"The first {_PROBLEMS_SHOWN:,} are shown." * (len(rows) > _PROBLEMS_SHOWN)
+            rows = rows[:_PROBLEMS_SHOWN]
             links = [Link(f"Download {counted(len(problems), 'problem')}", self.row_url("problems", row))]
-            sections.append(Section("Problems", text, columns=("Row", "Column", "Problem"), rows=rows, links=links))
+            sections.append(Section("Problems", text, columns=("Rows", "Column", "Problem"), rows=rows, links=links))
         return Page(sections)
+
+
+def _grouped(problems: list[Problem]) -> list[tuple[str, str | None, str]]:
+    """One misspelt name may stand in hundreds of rows."""
+    rows: dict[tuple[str | None, str], list[int]] = defaultdict(list)
+    for problem in problems:
+        rows[problem.column, problem.cause] += [problem.row] if problem.row else []
+    return [(some(own, 4), column, without_flags(cause)) for (column, cause), own in rows.items()]
 
 
 def _is_busy(upload: Upload) -> bool:

@@ -14,7 +14,7 @@ TRACKED: dict[str, Any] = {}
 _ENTRY = """
     INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)
     SELECT
-        now(),
+        clock_timestamp(),
         coalesce(current_setting('winnow.actor', true), ''),
         coalesce(current_setting('winnow.reason', true), ''),
         nullif(current_setting('winnow.source', true), '')::bigint,

@@ -22,6 +22,8 @@ class Page:
     buttons: Sequence[Button] = ()
     job: Job | None = None
     """A job to show the progress of. The page loads again when it ends."""
+    buttons_last: bool = False
+    """For a page that is to be read before its button is pressed."""
 
     @property
     def has_figures(self) -> bool:

@@ -51,7 +51,8 @@ class UploadChoices:
 
     @property
     def option_fields(self) -> list[forms.BoundField]:
-        return [self.form[name] for name in self.option_names]
+        fields = [self.form[name] for name in self.option_names]
+        return sorted(fields, key=lambda field: not isinstance(field.field, forms.BooleanField))
 
     @property
     def columns(self) -> list[tuple[Column, forms.BoundField]]:

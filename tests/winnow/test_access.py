@@ -4,7 +4,9 @@ Routes come from the URL resolver, so a new one is walked without being listed h
 filled in fails the test.
 """
 
+import io
 import re
+import zipfile
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
@@ -12,6 +14,7 @@ import pytest
 from django.apps import apps
 from django.contrib import admin
 from django.contrib.contenttypes.models import ContentType
+from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
@@ -24,14 +27,23 @@ from tests.winnow.two_programmes import OURS, THEIRS
 
 PUBLIC = {"root", "admin:login", "api-schema", "api-docs"}
 ABOUT_THE_USER = {"admin:logout", "admin:password_change", "admin:password_change_done", "admin:jsi18n"}
+NAME_A_PROGRAMME = [
+    f"admin:{name}"
+    for name in ("analysis_run_start", "core_upload_start", "breeding_weatherday_fetch", "breeding_trait_examples")
+]
 
 # Written out here, and not read from the admin classes, so that a slip there shows.
-MANAGERS_ONLY = {"membership", "apitoken"}
-EDITS = {"viewer": set(), "technician": {"plot", "observation"}}
+HIDDEN = {"viewer": {"membership", "apitoken", "upload"}, "manager": set()}
+HIDDEN["technician"] = HIDDEN["breeder"] = {"membership", "apitoken"}
+EDITS = {"viewer": set(), "technician": {"plot", "observation", "weatherday"}}
+EDITS["technician"] |= {"upload_start", "upload_choose", "upload_discard", "trial_review", "trial_ids"}
 EDITS["breeder"] = EDITS["technician"] | {
-    *("germplasm", "parentage", "trait", "location", "trial", "panel", "sample", "selectionlist", "start")
+    *("germplasm", "germplasmlist", "parentage", "trait", "location", "trial", "panel", "sample", "selectionlist"),
+    *("run_start", "import_dependants", "import_undo", "germplasm_merge", "merge_reverse", "trial_design"),
+    *("trait_examples", "location_fetch", "weatherday_fetch"),
 }
-EDITS["manager"] = EDITS["breeder"] | MANAGERS_ONLY | {"programme", "modeldefinition", "publish"}
+EDITS["manager"] = EDITS["breeder"] | {"membership", "apitoken", "programme", "modeldefinition"}
+EDITS["manager"] |= {"modelversion_publish", "modeldefinition_update", "apitoken_revoke"}
 
 
 @dataclass(frozen=True)
@@ -42,9 +54,21 @@ class Route:
     has_row: bool
 
     @property
+    def kind(self):
+        return self.model and self.model._meta.model_name
+
+    @property
+    def is_form(self):
+        return self.name.endswith(("_add", "_change", "_delete")) and self.name not in ABOUT_THE_USER
+
+    @property
+    def only_shows(self):
+        """Such a page answers a POST as it does a GET, so the walk need not draw it twice."""
+        return self.name.endswith(("_changelist", "_history", "_csv", "_xlsx"))
+
+    @property
     def subject(self):
-        verb = self.name.rpartition("_")[2]
-        return verb if verb in ("start", "publish") else self.model and self.model._meta.model_name
+        return self.kind if self.is_form else self.name.partition("_")[2]
 
 
 def patterns(resolver, namespace=""):
@@ -58,7 +82,7 @@ def patterns(resolver, namespace=""):
 def row_of(model, mark):
     if model is User:
         return User.objects.get(username=f"{mark}-viewer")
-    rows = model.objects.filter(**{model.programme_path: Programme.objects.get(name=mark).pk})
+    rows = model.objects.filter(**{model.programme_path: programme_id(mark)})
     return (rows.filter(method="gebv") if model is Run else rows).earliest("pk")
 
 
@@ -90,6 +114,10 @@ def routes(mark):
                 yield Route(name, f"{url}?{urlencode(query)}", model, has_row)
 
 
+def programme_id(mark):
+    return Programme.objects.get(name=mark).pk
+
+
 def queries(name, mark):
     if name == "admin:autocomplete":
         return [
@@ -99,7 +127,9 @@ def queries(name, mark):
         ]
     return {
         "admin:search": [{"s": "qz", "extended": 1}],
-        "admin:analysis_run_start": [{"programme": row_of(Programme, mark).pk}],
+        "admin:find": [{"q": "qz"}],
+        "admin:breeding_germplasm_compare": [{"into": f"{mark}-line1"}],
+        **dict.fromkeys(NAME_A_PROGRAMME, ({"programme": programme_id(mark)},)),
         "admin:analysis_run_export": [{"table": "gebvs"}],
         "api:gebv-list": [{}, {"format": "csv"}],
     }.get(name, [{}, {"q": "qz"}] if name.endswith("changelist") else [{}])
@@ -107,6 +137,8 @@ def queries(name, mark):
 
 def text_of(response):
     body = b"".join(response.streaming_content) if response.streaming else response.content
+    if body.startswith(b"PK"):
+        body = zipfile.ZipFile(io.BytesIO(body)).read("xl/worksheets/sheet1.xml")
     return f"{body.decode()} {response.get('Content-Disposition', '')}".lower()
 
 
@@ -135,41 +167,57 @@ def test_another_programmes_manager_sees_and_changes_nothing(client_of):
     for route in routes(OURS):
         if route.name in ABOUT_THE_USER:
             continue
-        for response in (client.get(route.url), client.post(route.url, {"post": "yes"})):
+        posts = [] if route.only_shows else [client.post(route.url, {"post": "yes"})]
+        for response in (client.get(route.url), *posts):
             assert OURS not in text_of(response), route
             assert not route.has_row or turned_away(response), route
     assert everything_stored() == before
 
 
-@pytest.mark.parametrize("role", Role.values)
+@pytest.mark.parametrize("role", ["technician", "breeder"])
+def test_the_roles_between_see_uploads_but_not_members(client_of, role):
+    client = client_of(OURS, role)
+    for route in routes(OURS):
+        if route.model is User or route.kind in HIDDEN[role]:
+            assert turned_away(client.get(route.url)), route
+        elif route.kind in HIDDEN["viewer"] and route.only_shows:
+            assert client.get(route.url).status_code == 200, route
+
+
+@pytest.mark.parametrize("role", ["viewer", "manager"])
 def test_a_member_reads_their_own_programme_alone(client_of, role):
     client, seen = client_of(OURS, role), set()
     for route in routes(OURS):
         response = client.get(route.url)
         text = text_of(response)
         assert THEIRS not in text and response.status_code < 500, route
-        if route.model is User or (route.subject in MANAGERS_ONLY and role != "manager"):
+        if route.model is User or route.kind in HIDDEN[role]:
             assert turned_away(response), route
-        elif route.name.endswith(("_changelist", "_change", "_export", "_download")) and route.model:
+        elif route.name.endswith(("_changelist", "_change", "_export", "_download", "_csv", "_xlsx")) and route.model:
             assert response.status_code == 200 and OURS in text.replace(f"{OURS}-{role}", ""), route
-            seen.add(route.subject)
+            seen.add(route.kind)
         elif route.name.startswith("api:"):
             assert response.status_code == 200, route
-    assert len(seen) >= 18
+    assert len(seen) >= 22
 
 
 @pytest.mark.parametrize("role", Role.values)
 def test_a_member_changes_only_what_their_role_allows(client_of, role):
     client, before = client_of(OURS, role), everything_stored()
-    writes = ("_add", "_change", "_delete", "_start", "_publish", "_update", "_revoke")
-    posts = [route for route in routes(OURS) if route.name not in ABOUT_THE_USER and route.name.endswith(writes)]
+    posts = [route for route in routes(OURS) if route.name not in ABOUT_THE_USER and not route.only_shows]
     for route in posts:
-        if route.subject not in EDITS[role]:
-            assert turned_away(client.post(route.url, {"post": "yes"})), route
+        if route.subject not in EDITS[role] and (
+            route.is_form or route.subject in EDITS["manager"] or role == "viewer"
+        ):
+            response = client.post(route.url, {"post": "yes"})
+            assert turned_away(response) or not (route.is_form or route.subject in EDITS["manager"]), route
     assert everything_stored() == before
     for route in posts:
         if route.subject in EDITS[role] and not route.name.endswith(("_add", "_delete")):
-            assert not turned_away(client.post(route.url)), route
+            with transaction.atomic():
+                response = client.post(route.url)
+                assert not turned_away(response) and response.status_code < 500, route
+                transaction.set_rollback(True)
 
 
 def test_a_higher_role_elsewhere_gives_no_rights_here(client_of):

@@ -1,22 +1,24 @@
 """What people do in the admin, beyond who may do it."""
 
 import re
+from datetime import timedelta
 
-from django.apps import apps
 from django.contrib import admin
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils import timezone
 
 from analysis.engine.execution import execute
 from analysis.models import ModelDefinition, ModelVersion, Publication, Run, SelectionList
 from breeding.models import Germplasm, Observation, Parentage, Trait, Trial
 from core.access import Role
-from core.models import Import, Job, Membership, Programme, User
+from core.models import Change, Import, Job, Membership, Programme, User
 from core.progress import Reporter
 from core.sections import Link
+from genomics.models import Sample
 from tests.winnow.test_access import row_of
 from tests.winnow.two_programmes import OURS, THEIRS
 
@@ -34,10 +36,12 @@ def test_checks_pass_and_no_migration_is_missing(db):
 
 def test_list_pages_need_no_query_for_each_row(client_of):
     client = client_of(OURS, "manager")
+    Observation.objects.update(confirmed=True)
     for model in set(admin.site._registry) - {User}:
         with CaptureQueriesContext(connection) as queries:
             assert client.get(Link.to_list("", model).url).status_code == 200
-        assert len(queries) < 16, model
+        # The log looks up the names of each kind of row that it mentions.
+        assert len(queries) < (16 if model is not Change else 30), model
 
 
 def test_a_superuser_with_several_programmes_can_open_every_page(client_of):
@@ -107,6 +111,8 @@ def test_rows_of_two_programmes_cannot_be_tied_together(client_of):
         name: value for name, value in client.get(Link.to(model).url).context["adminform"].form.initial.items() if value
     }
     assert errors(client.post(Link.to(model).url, form)) == ""
+    assert errors(client.post(Link.to(model).url, form | {"trials": [row_of(Trial, OURS).pk]})) == ""
+    assert f"Added training trial {OURS}-site_2020 for {model}" in client.get(Link.to_list("", Change).url).text
     theirs = row_of(ModelDefinition, THEIRS)
     for change in ({"panel": theirs.panel_id}, {"trials": [row_of(Trial, THEIRS).pk]}):
         assert "another programme" in errors(client.post(Link.to(model).url, form | change))
@@ -116,20 +122,19 @@ def test_a_corrected_value_is_checked_and_its_old_one_kept(client_of):
     client, seen = client_of(OURS, "technician"), row_of(Observation, OURS)
     Trait.objects.update(maximum=100)
     form = {"plot": seen.plot_id, "subsample": 1}
-    assert "above the maximum" in errors(client.post(Link.to(seen).url, form | {"value": 101}))
-    assert errors(client.post(Link.to(seen).url, form | {"value": 0})) == ""
-    [event] = apps.get_model("breeding.ObservationEvent").objects.all()
-    assert (event.value, Observation.objects.get(pk=seen.pk).value) == (seen.value, 0)
-    assert event.source_id == seen.source_id and Observation.objects.get(pk=seen.pk).source is None
-    assert event.pgh_context.metadata["user"] == User.objects.get(username=f"{OURS}-technician").pk
-    again = client.post(reverse("admin:breeding_observation_add"), form | {"trait": seen.trait_id, "value": 1})
+    assert "above the maximum" in errors(client.post(Link.to(seen).url, form | {"entered": 101}))
+    assert errors(client.post(Link.to(seen).url, form | {"entered": 0})) == ""
+    change = Change.objects.get(model="breeding.observation", actor=f"{OURS}-technician")
+    assert change.before == {"value": seen.value, "source_id": seen.source_id}
+    assert change.after == {"value": 0, "source_id": None} and Observation.objects.get(pk=seen.pk).value == 0
+    again = client.post(reverse("admin:breeding_observation_add"), form | {"trait": seen.trait_id, "entered": 1})
     assert "has a value for this trait" in errors(again)
 
 
 def test_typed_names_and_parents_get_the_importers_checks(client_of):
     client, link = client_of(OURS, "breeder"), row_of(Parentage, OURS)
     twin = {"programme": link.germplasm.programme_id, "name": f" {OURS}-line0\u00a0"}
-    assert "already exists" in errors(client.post(reverse("admin:breeding_germplasm_add"), twin))
+    assert "already a name" in errors(client.post(reverse("admin:breeding_germplasm_add"), twin))
     loop = {"germplasm": link.female_id, "female": link.germplasm_id}
     assert "makes a loop" in errors(client.post(reverse("admin:breeding_parentage_add"), loop))
 
@@ -153,10 +158,10 @@ def test_a_manager_adds_a_member_and_issues_a_token_each_shown_once(client_of):
     assert robot.get("/api/v1/gebvs/").status_code == 401
 
 
-def test_a_loaded_file_comes_back_byte_for_byte(client_of, tmp_path):
-    record = row_of(Import, OURS)
+def test_a_loaded_file_comes_back_byte_for_byte(client_of, both_programmes):
+    record, (folder, _) = row_of(Import, OURS), both_programmes
     response = client_of(OURS, "viewer").get(reverse("admin:core_import_download", args=[record.pk]))
-    assert b"".join(response.streaming_content) == (tmp_path / record.file_name).read_bytes()
+    assert b"".join(response.streaming_content) == (folder / record.file_name).read_bytes()
 
 
 def test_the_overview_says_why_a_version_is_held(client_of, winnow):
@@ -175,3 +180,44 @@ def test_the_overview_says_why_a_version_is_held(client_of, winnow):
     )
     winnow("nightly")
     assert re.search("version 3 is held.*not clearly above zero", client_of(OURS, "viewer").get("/admin/").text)
+
+
+def test_the_overview_lists_what_needs_attention(client_of, winnow):
+    def attention():
+        page = client.get("/admin/").context["page"]
+        return {
+            link.text: text
+            for section in page.sections
+            if section.title == "Needs attention"
+            for link, text in section.rows
+        }
+
+    client, programme = client_of(OURS, "breeder"), row_of(Programme, OURS)
+    assert list(attention()) == ["Uploads waiting"]
+    winnow("run", "spatial", "--programme", OURS)
+    Sample.objects.filter(name=f"{OURS}-line3").update(excluded=True)
+    Job.objects.filter(programme=programme).update(started_at=timezone.now() - timedelta(days=2))
+    failed = {"programme": programme, "status": "failed", "finished_at": timezone.now()}
+    Job.objects.create(kind="run", title="A run", outcome="Out of memory.", **failed)
+    Job.objects.create(
+        kind="update-model",
+        arguments={"model": row_of(ModelDefinition, OURS).pk},
+        started_at=timezone.now() - timedelta(days=2),
+        **failed,
+    )
+    found = attention()
+    assert set(found) == {
+        *(
+            "Update failed",
+            "Update overdue",
+            "Stale results",
+            "Stale run",
+            "Job failed",
+            "No genotypes",
+            "Uploads waiting",
+        )
+    }
+    assert "Out of memory." in found["Job failed"] and found["No genotypes"].startswith("1 line without a sample")
+    assert "older than 1 edit" in found["Stale run"]
+    untyped = client.get(Link.to_list("", Germplasm, genotyped="no").url).context["cl"].result_list
+    assert [line.name for line in untyped] == [f"{OURS}-line3"]

@@ -1,41 +1,36 @@
 """The whole path in a real browser, against `winnow serve` with its broker, worker and scheduler."""
 
+import csv
 import shutil
+from dataclasses import dataclass
+from datetime import date
 
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
-from tests.installation import get_json, installation
-from tests.simulated import Loader, dosages
+from tests.installation import Installation, get_json, installation
+from tests.simulated import Loader, dosages, lines
+from tests.workbooks import save_workbook
 
 PATIENCE = 180_000
 expect.set_options(timeout=30_000)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
-@pytest.fixture
-def page():
-    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    with sync_playwright() as playwright:
-        try:
-            browser = playwright.chromium.launch(executable_path=found, args=QUIET)
-        except Error:
-            if found:
-                raise
-            pytest.skip("there is no Chromium on PATH, and Playwright has none of its own")
-        yield browser.new_page(viewport={"width": 1400, "height": 1000})
-        browser.close()
+@dataclass
+class Site:
+    winnow: Installation
+    address: str
+    password: str
+    token: str
 
 
-def test_a_manager_updates_a_model_and_sees_the_new_list_version(page, tmp_path):
-    faults = []
-    page.on("pageerror", faults.append)
-    page.on("response", lambda response: response.status >= 400 and faults.append(response.url))
-    page.on(
-        "request", lambda request: request.url.startswith(("http://127.0.0.1", "data:")) or faults.append(request.url)
-    )
-    with installation(tmp_path) as winnow:
-        loader = Loader(tmp_path, run=winnow)
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A simulated programme with a published model, and one trial that came after it."""
+    folder = tmp_path_factory.mktemp("site")
+    with installation(folder) as winnow:
+        loader = Loader(folder, run=winnow)
         is_late = loader.plots.trial == loader.plots[loader.plots.year == 2024].dropna(subset="yield").trial.min()
         loader.trials(loader.plots[~is_late])
         loader.genotypes(dosages())
@@ -45,36 +40,109 @@ def test_a_manager_updates_a_model_and_sees_the_new_list_version(page, tmp_path)
         password = winnow("user", "add", "manager", "--role", "manager").split()[-1]
         token = winnow("token", "create").strip()
         loader.trials(loader.plots[is_late])
-
         with winnow.serving("serve") as (address, _):
-            page.goto(address)
-            page.get_by_label("Username").fill("manager")
-            page.get_by_label("Password").fill(password)
-            page.get_by_role("button", name="Log in").click()
-            page.get_by_role("link", name="yield", exact=True).click()
-            page.get_by_role("button", name="Update now").click()
-            expect(page.locator("#job progress")).to_be_visible()
-            expect(page.get_by_text("Refitted; version 2 is published")).to_be_visible(timeout=PATIENCE)
-
-            page.get_by_role("link", name="Selection list best").click()
-            expect(page.get_by_role("heading", name="best version 2")).to_be_visible()
-            served = get_json(f"{address}/api/v1/selection-lists/best/entries/", token)
-            assert served["version"] == 2
-            expect(page.locator("#best-version-2 td a")).to_have_text([row["germplasm"] for row in served["results"]])
-
-            page.get_by_role("link", name="Runs").click()
-            page.get_by_role("link", name="New run: Breeding values").click()
-            page.get_by_label("Seed").fill("5")
-            page.get_by_role("button", name="Start the run").click()
-            expect(page.get_by_role("heading", name="Top lines for boron")).to_be_visible(timeout=PATIENCE)
-            page.get_by_label("Trait").select_option(label="yield")
-            expect(page.get_by_role("heading", name="Top lines for yield")).to_be_visible()
-            expect(page.locator("#field .heatmaplayer image")).to_have_count(3)
-            expect(page.locator("#traces .scatterlayer .trace")).to_have_count(15)
-
-            expect(page.get_by_role("button", name="Share chart")).to_have_count(0)
-
-            page.get_by_role("link", name="API reference").click()
-            expect(page.locator(".opblock").first).to_be_visible()
+            yield Site(winnow, address, password, token)
         assert winnow.server.returncode == 0
+
+
+@pytest.fixture
+def page(site):
+    """Signed in as a manager. A script error, a failed request or one to another host fails the test."""
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    with sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=found, args=QUIET)
+        except Error:
+            if found:
+                raise
+            pytest.skip("there is no Chromium on PATH, and Playwright has none of its own")
+        page, faults = browser.new_page(viewport={"width": 1400, "height": 1000}), []
+        page.on("pageerror", faults.append)
+        page.on("response", lambda response: response.status >= 400 and faults.append(response.url))
+        page.on(
+            "request", lambda request: request.url.startswith((site.address, "data:")) or faults.append(request.url)
+        )
+        page.goto(site.address)
+        page.get_by_label("Username").fill("manager")
+        page.get_by_label("Password").fill(site.password)
+        page.get_by_role("button", name="Log in").click()
+        yield page
+        browser.close()
     assert faults == []
+
+
+def test_a_manager_updates_a_model_and_sees_the_new_list_version(page, site):
+    address, token = site.address, site.token
+    page.get_by_role("link", name="yield", exact=True).click()
+    page.get_by_role("button", name="Update now").click()
+    expect(page.locator("#job progress")).to_be_visible()
+    expect(page.get_by_text("Refitted; version 2 is published")).to_be_visible(timeout=PATIENCE)
+
+    page.get_by_role("link", name="Selection list best").click()
+    expect(page.get_by_role("heading", name="best version 2")).to_be_visible()
+    served = get_json(f"{address}/api/v1/selection-lists/best/entries/", token)
+    assert served["version"] == 2
+    expect(page.locator("#best-version-2 td a")).to_have_text([row["germplasm"] for row in served["results"]])
+
+    page.get_by_role("link", name="Runs").click()
+    page.get_by_role("link", name="New run: Breeding values").click()
+    page.get_by_label("Seed").fill("5")
+    page.get_by_role("button", name="Start the run").click()
+    expect(page.get_by_role("heading", name="Top lines for boron")).to_be_visible(timeout=PATIENCE)
+    page.get_by_label("Trait").select_option(label="yield")
+    expect(page.get_by_role("heading", name="Top lines for yield")).to_be_visible()
+    expect(page.locator("#field .heatmaplayer image")).to_have_count(3)
+    expect(page.locator("#traces .scatterlayer .trace")).to_have_count(15)
+
+    expect(page.get_by_role("button", name="Share chart")).to_have_count(0)
+
+    page.get_by_role("link", name="API reference").click()
+    expect(page.locator(".opblock").first).to_be_visible()
+
+
+def test_a_manager_uploads_a_messy_workbook_fixes_a_name_confirms_and_undoes(page, site, tmp_path):
+    first, second, third = lines(tested=True)[:3]
+    slip = second.lower()
+    rows = [
+        ["Spring nursery, simulated"],
+        [],
+        ["Rep", "Plot No.", "Sorte", "Scored", "Yield", "Remarks"],
+        [1, 1, f" {first} ", date(2025, 6, 4), 0, "hail"],
+        [None, 2, slip, "13.6.2025", "2,5", None],
+        [],
+        [2, 3, third, "4.6.2025", 1.234, None],
+        [None, 4, first, None, "n/a", "=lost"],
+        [None, None, "Mean", None, 1.24],
+    ]
+    sheets = {"Plots": rows, "Notes": [["Sown late, after rain"]]}
+    book = save_workbook(tmp_path / "Spring nursery.xlsx", sheets, merged=["A1:F1", "A4:A5", "A7:A8"])
+    before = site.winnow("export", "observations")
+
+    page.locator("#nav-sidebar").get_by_role("link", name="Upload a file").click()
+    page.get_by_label("Files to upload").set_input_files(book)
+    expect(page.get_by_label("Kind of file")).to_have_value("trials")
+    expect(page.locator("#problems")).to_contain_text("no column names the lines")
+    page.get_by_label("Sorte", exact=True).select_option(label="germplasm")
+    page.get_by_label("Scored", exact=True).select_option(label="date")
+    page.get_by_role("button", name="Preview again").click()
+
+    expect(page.locator("#problems tbody td").nth(0)).to_have_text("5")
+    expect(page.locator("#problems tbody td").nth(2)).to_contain_text(f'unknown line "{slip}"')
+    expect(page.get_by_role("button", name="Confirm and store")).to_have_count(0)
+    page.get_by_role("button", name=second, exact=True).click()
+    page.get_by_role("button", name="Preview again").click()
+    expect(page.get_by_role("row", name="Observations 3 0 0")).to_be_visible()
+    page.get_by_role("button", name="Confirm and store").click()
+
+    page.get_by_role("link", name="Undo this import").wait_for(timeout=PATIENCE)
+    stored = csv.DictReader(site.winnow("export", "observations").splitlines())
+    assert [
+        (row["rep"], row["germplasm"], row["observed_on"], float(row["value"]))
+        for row in stored
+        if row["trial"] == "Spring nursery"
+    ] == [("1", first, "2025-06-04", 0), ("1", second, "2025-06-13", 2.5), ("2", third, "2025-06-04", 1.234)]
+
+    page.get_by_role("link", name="Undo this import").click()
+    page.get_by_role("button", name="Undo it").click()
+    expect(page.get_by_role("heading", name="This import is undone")).to_be_visible(timeout=PATIENCE)
+    assert site.winnow("export", "observations") == before

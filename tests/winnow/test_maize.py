@@ -18,6 +18,10 @@ def test_the_maize_programme_reaches_a_selection_list_over_http(tmp_path):
         traits = ("--trait", "yield=Grain Yield [bu/A]", "--trait", "height=Plant Height [cm]")
         winnow("load", "trials", *sorted(maize.glob("plots_*.csv.gz")), "--create-missing", *traits)
         winnow("load", "genotypes", maize / "genotypes.csv.gz", "--panel", "g2f", "--create-missing")
+        parents = winnow("load", "pedigree", maize / "hybrid_parents.csv.gz", "--create-missing", "--skip-bad-rows")
+        assert "skipped: rows 168" in parents
+        places = (maize / "trial_metadata.csv.gz", maize / "weather_daily_full_year.csv.gz")
+        assert "7,206" in winnow("load", "auto", *places, "--skip-bad-rows")
         trials = pd.read_csv(io.StringIO(winnow("trial", "list")))
         assert (len(trials), trials.plots.sum()) == (111, 61_126)
 

@@ -1,8 +1,11 @@
 """Two simulated programmes with a row of every kind. Every name in one carries that programme's mark."""
 
+import io
+
 import numpy as np
 import pandas as pd
 
+from core import uploads
 from core.access import Role
 from core.models import ApiToken, Membership, Programme, User
 from tests.conftest import run_command
@@ -18,6 +21,9 @@ def build(mark, folder):
     plots = pd.DataFrame({"line": names * 2, "rep": np.repeat([1, 2], 60), f"{mark}-trait": values})
     plots = plots.assign(row=plots.index // 10, col=plots.index % 10, location=f"{mark}-site", year=2020)
     pedigree = pd.DataFrame({"line": names[2:], "female": names[0], "male": names[1]})
+    days = pd.date_range("2020-05-01", periods=3)
+    weather = pd.DataFrame({"location": f"{mark}-site", "date": days, "tmin (C)": 5, "tmax (C)": 20, "rain (mm)": 1})
+    lines = pd.DataFrame({"line": [names[0], f"{mark}-Line 0"], "synonyms": [f"{mark}-alias", ""]})
 
     def winnow(*words):
         return run_command(*words, "--programme", mark)
@@ -25,10 +31,13 @@ def build(mark, folder):
     for kind, table, flags in (
         ("trials", plots, ()),
         ("pedigree", pedigree, ()),
+        ("germplasm", lines, ("--list", f"{mark}-entries")),
+        ("weather", weather, ()),
         ("genotypes", genotypes.reset_index(), ("--panel", f"{mark}-panel")),
     ):
         table.to_csv(path := folder / f"{mark}-{kind}.csv", index=False)
         winnow("load", kind, path, "--create-missing", *flags)
+    winnow("germplasm", "merge", f"{mark}-Line 0", names[0])
     winnow("model", "add", f"{mark}-model", "--trait", f"{mark}-trait", "--method", "gblup")
     winnow("selection", "add", f"{mark}-list")
     winnow("nightly")
@@ -40,4 +49,6 @@ def build(mark, folder):
         user = User.objects.create_user(f"{mark}-{role}")
         membership = Membership.objects.create(programme=programme, user=user, role=role)
         tokens[user.username] = ApiToken(membership=membership, name=f"{mark}-token").issue()
+    waiting = f"line,{mark}-trait\n{names[0]},1\n{mark}-stranger,2\n".encode()
+    uploads.receive(programme, user, f"{mark}-upload.csv", io.BytesIO(waiting), len(waiting))
     return tokens

@@ -16,6 +16,7 @@ def read(texts, separator=","):
         (["1.234,5", "1.234"], [1234.5, 1234]),
         (["1 234,5", "1'234"], [1234.5, 1234]),
         (["1.234"], [1.234]),
+        (["\uff11\uff12\uff0e\uff15"], [12.5]),
     ],
 )
 def test_neighbours_settle_the_decimal_mark(texts, numbers):

@@ -20,5 +20,5 @@ def changes_since(programme: Programme, moment: datetime) -> str:
     stored = Q(created_at__gt=moment, undone_at=None)
     undone = Q(created_at__lte=moment, undone_at__gt=moment)
     edits = Change.objects.filter(programme=programme, model__in=_MODELS, source=None, at__gt=moment)
-    counts = {"import": imports.filter(stored), "undo": imports.filter(undone), "edit": edits}
-    return ", ".join(counted(number, noun) for noun, rows in counts.items() if (number := rows.count()))
+    counts = {"import": imports.filter(stored).count(), "undo": imports.filter(undone).count(), "edit": edits.count()}
+    return ", ".join(counted(number, noun) for noun, number in counts.items() if number)

@@ -8,7 +8,7 @@ from django.utils.text import slugify
 from breeding.models import Plot, Trial
 from core.changes import acting
 from core.errors import Refusal
-from core.importing import importing_into
+from core.loading import importing_into
 from core.tables.writer import Rows
 from core.text import some
 

@@ -50,7 +50,8 @@ class Registry:
         """Whether a file's name stands for a stored row."""
         return bool(self._stored(self._load.renames.get(name, name)))
 
-    __contains__ = knows
+    def __contains__(self, name: object) -> bool:
+        return self.knows(str(name))
 
     def check(self, mentions: Mentions, create_missing: bool) -> None:
         """Report the names that cannot be used, and note every unknown one with its near matches."""

@@ -12,7 +12,7 @@ from breeding.models import Germplasm, GermplasmList, Location, Plot, Trial
 from breeding.models.trials import EntryType
 from core.changes import acting
 from core.errors import Refusal
-from core.importing import importing_into
+from core.loading import importing_into
 from core.lookup import by_name
 from core.models import Programme
 from core.options import describe, option

@@ -9,7 +9,8 @@ from typing import Any
 from django.db import transaction
 
 from core.errors import BadFile, Problem, Refusal
-from core.importing import Load, LoadOptions, TableOptions, UnknownName, begin_load, carry_out, importing_into
+from core.importing import Load, LoadOptions, TableOptions, UnknownName
+from core.loading import begin_load, carry_out, importing_into
 from core.models import Programme, User
 from core.progress import Reporter
 

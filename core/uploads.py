@@ -10,7 +10,8 @@ from django.db import transaction
 
 from core import jobs
 from core.errors import Refusal
-from core.importing import IMPORTERS, LoadOptions, importing_into, likely_kinds, load_files
+from core.importing import IMPORTERS, LoadOptions
+from core.loading import importing_into, likely_kinds, load_files
 from core.mappings import remembered_for
 from core.models import Job, Programme, Upload, User
 from core.options import build

@@ -109,7 +109,9 @@ class Sample(Imported):
     reset_on_undo = {"excluded": True}
 
     panel = models.ForeignKey(Panel, models.PROTECT, related_name="samples")
-    germplasm = models.ForeignKey(Germplasm, models.PROTECT, related_name="samples", verbose_name="line")
+    germplasm = models.ForeignKey(
+        Germplasm, models.PROTECT, related_name="samples", verbose_name="line", limit_choices_to={"merged_into": None}
+    )
     name = NameField(help_text="As the file had it.")
     markers = models.PositiveIntegerField(help_text="How many markers the panel had once this sample was loaded.")
     call_rate = models.FloatField(help_text="The share of its file's markers that have a call.")

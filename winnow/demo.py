@@ -13,7 +13,8 @@ from analysis.models.selection import Candidates
 from core.access import Role
 from core.accounts import reset_password
 from core.errors import Refusal
-from core.importing import IMPORTERS, load_files
+from core.importing import IMPORTERS
+from core.loading import load_files
 from core.models import ApiToken, Membership, Programme, User
 from core.options import build
 from core.progress import Reporter

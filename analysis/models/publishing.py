@@ -114,7 +114,7 @@ class ModelDefinition(Scoped):
 
 
 @keeps_history()
-class TrainingTrial(ModelDefinition.trials.through):  # type: ignore[name-defined, misc]
+class TrainingTrial(ModelDefinition.trials.through):  # type: ignore[name-defined]
     """The table behind a model's choice of trials, named only so that the change log covers it."""
 
     programme_path = "modeldefinition__programme"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from breeding.models import Germplasm, GermplasmList
 from core.errors import Refusal
-from core.importing import importing_into
+from core.loading import importing_into
 from core.lookup import by_name
 from core.models import Programme
 from core.models.fields import NAME_LENGTH

@@ -15,7 +15,7 @@ from breeding.pedigree import describe_descent, describe_loop, find_loops
 from core.changes import acting, current_actor
 from core.contributions import LineReference, line_references
 from core.errors import Refusal
-from core.importing import importing_into
+from core.loading import importing_into
 from core.text import counted, some
 
 _LINK = Parentage._meta.label_lower

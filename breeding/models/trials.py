@@ -85,7 +85,9 @@ class Plot(Imported):
     programme_path = "trial__programme"
 
     trial = models.ForeignKey(Trial, models.PROTECT, related_name="plots")
-    germplasm = models.ForeignKey(Germplasm, models.PROTECT, related_name="plots", verbose_name="line")
+    germplasm = models.ForeignKey(
+        Germplasm, models.PROTECT, related_name="plots", verbose_name="line", limit_choices_to={"merged_into": None}
+    )
     name = NameField(
         "plot id", blank=True, default="", db_default="", help_text="How Field Book and Breedbase files know the plot."
     )

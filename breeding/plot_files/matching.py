@@ -15,9 +15,9 @@ def match_plots(
 ) -> list[StoredPlot | None]:
     """The stored plot that each of a trial's plots in the file is, or None for a new one.
 
-    The key is the plot id, or replicate, treatment and plot number; without numbers, the position takes their place; without either,
-    block and line do. Only columns that both sides have are compared. Plots that share a key are told apart by line,
-    then by the rest of the layout, then by their values. A trait that is new has an id below zero.
+    The key is the plot id, or replicate, treatment and plot number; without numbers, the position takes their place;
+    without either, block and line do. Only columns that both sides have are compared. Plots that share a key are told
+    apart by line, then by the rest of the layout, then by their values. A trait that is new has an id below zero.
     """
     if not stored:
         return [None] * len(given)

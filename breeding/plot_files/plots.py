@@ -99,5 +99,5 @@ def stored_plots(trials: Iterable[Trial], trait_ids: Collection[int]) -> dict[in
     for pk, plot_id, trait_id, subsample, day, value, text, excluded in observations.values_list(
         "pk", "plot", "trait", "subsample", "observed_on", "value", "text", "excluded_because"
     ):
-        by_id[plot_id].values[trait_id, subsample, day] = StoredValue(pk, text or value, excluded)
+        by_id[plot_id].values[trait_id, subsample, day] = StoredValue(pk, text if value is None else value, excluded)
     return by_trial

@@ -70,7 +70,7 @@ def read_plot_file(
 
 def _synonyms(mapped: MappedTable, entries: Sequence[Entry]) -> dict[str, list[str]]:
     """Breedbase lists a line's synonyms in one cell, with commas between them."""
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     if "synonyms" in mapped.places:
         for line, listed in dict.fromkeys((e.layout.germplasm, mapped.cell(e.row.cells, "synonyms")) for e in entries):
             found[line] += [name for name in map(tidy, listed.split(",")) if not is_unnamed(name)]

@@ -1,5 +1,6 @@
 """Which traits a plot file holds, and where."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -81,8 +82,9 @@ def _named_columns(
     columns = []
     for name, heading in (only or beside).items():
         heading = beside.get(name, heading) if heading == name else heading
-        places = [place for place, series in enumerate(found) if heading == f"#{series.place + 1}"]
-        if not places and not heading.startswith("#") or heading in names:
+        if re.fullmatch("#[0-9]+", heading) and heading not in names:  # counted among all columns, not just these
+            places = [place for place, series in enumerate(found) if series.place + 1 == int(heading[1:]) > 0]
+        else:
             places = places_of(names, heading) or places_of([series.bare_name for series in found], heading)
         if len(places) != 1:
             amount = f"{len(places)} columns are" if places else "no column is"

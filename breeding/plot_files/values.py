@@ -69,7 +69,7 @@ def _read_words(column: TraitColumn, options: TrialOptions) -> tuple[dict[str, R
     """A word such as "none" is a code for missing only where it is no category of the trait."""
     trait = column.trait
     readings: dict[str, Reading] = {}
-    faults = {}
+    faults: dict[str, str] = {}
     for text in set(column.series.cells.values()).difference(options.missing, [""]):
         if not trait.categories and is_unnamed(text):
             continue

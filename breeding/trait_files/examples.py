@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from core.importing import Load, NumberOptions, load_files
+from core.importing import Load, NumberOptions
+from core.loading import load_files
 from core.models import Programme, User
 
 EXAMPLES = Path(__file__).with_name("lentil_carbohydrates.csv")

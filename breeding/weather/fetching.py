@@ -14,7 +14,7 @@ from breeding.weather.coverage import Coverage, Span, coverage_of, field_trials,
 from breeding.weather.formats.coordinates import Placed
 from breeding.weather.services import POWER, SILO, Patience, Request, Service
 from core.errors import Refusal
-from core.importing import load_files
+from core.loading import load_files
 from core.lookup import by_name
 from core.models import Programme, User
 from core.progress import Reporter

@@ -40,4 +40,4 @@ def change_table(changes: "QuerySet[Change]") -> Rows:
 
 
 def _local(moment: datetime | None) -> str | None:
-    return moment and timezone.localtime(moment).isoformat(" ", "seconds")
+    return timezone.localtime(moment).isoformat(" ", "seconds") if moment else None

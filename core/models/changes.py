@@ -1,5 +1,7 @@
 """The change log. Triggers write it; see `core.models.history`."""
 
+from typing import Any
+
 from django.db import models
 
 from core.access import Scoped
@@ -33,8 +35,8 @@ class Change(Scoped):
     row_id = models.BigIntegerField()
     name = models.TextField(blank=True)
     action = models.CharField(max_length=10, choices=ChangeAction)
-    before = models.JSONField(null=True)
-    after = models.JSONField(null=True)
+    before: "models.JSONField[Any, Any]" = models.JSONField(null=True)
+    after: "models.JSONField[Any, Any]" = models.JSONField(null=True)
 
     class Meta:
         ordering = ["-id"]

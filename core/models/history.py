@@ -22,10 +22,7 @@ _ENTRY = """
     {rest};
     RETURN NULL;
 """
-_DIFFERENCES = """
-    FROM jsonb_each(to_jsonb(OLD)) AS was JOIN jsonb_each(to_jsonb(NEW)) AS becomes USING (key)
-    WHERE was.value <> becomes.value HAVING count(*) > 0
-"""
+_DIFFERENCES = "FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0"
 
 
 def keeps_history() -> Callable[[Model], Model]:
@@ -52,11 +49,12 @@ def keeps_history() -> Callable[[Model], Model]:
                 name="log_update",
                 when=pgtrigger.After,
                 operation=pgtrigger.Update,
+                declare=[("becomes", "jsonb := to_jsonb(NEW)")],
                 func=entry(
                     "changed",
                     "NEW",
-                    "jsonb_object_agg(key, was.value)",
-                    "jsonb_object_agg(key, becomes.value)",
+                    "jsonb_object_agg(key, value)",
+                    "jsonb_object_agg(key, becomes -> key)",
                     _DIFFERENCES,
                 ),
             ),

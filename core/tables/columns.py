@@ -141,7 +141,8 @@ def find_column(table: Table, heading: str) -> int:
 
 def _only(table: Table, places: list[int]) -> int:
     if len(places) > 1:
-        cause = f"this heading stands in columns {some(place + 1 for place in places)}; rename all but one, or name one as #{places[0] + 1}"
+        cause = f"this heading stands in columns {some(place + 1 for place in places)}; rename all but one"
+        cause += f", or name one as #{places[0] + 1}"
         raise table.source.refuse(cause, table.header_row, table.header[places[0]])
     return places[0]
 

@@ -44,10 +44,10 @@ class UploadChoices:
             own = chosen.get(fold(self._addresses[place]), "")
             automatic = "Automatic" if own else f"{column.use or 'not read'} (automatic)"
             new = [(f"{item.name}:{column.heading}", f"a new {_noun(item)}") for item in self._uses if column.heading]
-            choices = [("", automatic), (_IGNORE, "ignore"), *new, *offered]
+            uses: list[Any] = [("", automatic), (_IGNORE, "ignore"), *new, *offered]
             known = {value for value, _ in new} | {value for _, group in offered for value, _ in group}
-            choices += [(own, own.partition(":")[2])] * (own not in {"", _IGNORE, *known})
-            self.form.fields[f"use_{place}"] = forms.ChoiceField(choices=choices, required=False, initial=own)
+            uses += [(own, own.partition(":")[2])] * (own not in {"", _IGNORE, *known})
+            self.form.fields[f"use_{place}"] = forms.ChoiceField(choices=uses, required=False, initial=own)
 
     @property
     def option_fields(self) -> list[forms.BoundField]:

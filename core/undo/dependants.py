@@ -27,7 +27,7 @@ class Dependants:
 
 def find_dependants(record: Import) -> Dependants:
     found = Dependants()
-    deeds: dict[int | None, list[str]] = defaultdict(list)
+    deeds: dict[Any, list[str]] = defaultdict(list)
     for model in imported_models():
         for source, rows in _later_changes(model, record).items():
             deeds[source].append(f"changed {_of(rows, model)} from this file")
@@ -50,25 +50,28 @@ def find_dependants(record: Import) -> Dependants:
 
 def _later_changes(model: type[Imported], record: Import) -> Counter[int | None]:
     """How many of the import's rows each later import has changed; under None, how many were edited by hand."""
-    later = standing(log_of(model)).exclude(source=record)
-    touched: set[tuple[int | None, int]] = set()
+    later = standing(log_of(model)).exclude(source=record).filter(action=Change.Action.CHANGED)
+    entries: dict[int, Change] = {}
     if not model.outlives_import:
-        added = later.filter(row_id__in=rows_added(model, record))
-        taken_over = later.filter(before__source_id=record.pk, source__isnull=False)
-        touched = {*added.values_list("source", "row_id"), *taken_over.values_list("source", "row_id")}
+        entries |= later.filter(row_id__in=rows_added(model, record)).in_bulk()
+        entries |= later.filter(before__source_id=record.pk, source__isnull=False).in_bulk()
     # In a row that the import only changed, other columns are none of its business.
     own = rows_changed(model, record)
-    since = later.filter(row_id__in=own.values("row_id"), action=Change.Action.CHANGED)
-    entries = list(since.values_list("pk", "source", "row_id", "before"))
+    since = list(later.filter(row_id__in=own.values("row_id")))
     written = defaultdict(list)
-    for pk, row_id, before in own.filter(row_id__in={entry[2] for entry in entries}).values_list(
-        "pk", "row_id", "before"
-    ):
-        written[row_id].append((pk, before.keys()))
-    for pk, source, row_id, before in entries:
-        if any(pk > earlier and not columns.isdisjoint(before) for earlier, columns in written[row_id]):
-            touched.add((source, row_id))
-    return Counter(source for source, _ in touched)
+    for change in own.filter(row_id__in={change.row_id for change in since}):
+        written[change.row_id].append(change)
+    for change in since:
+        if any(change.pk > mine.pk and mine.before.keys() & change.before.keys() for mine in written[change.row_id]):
+            entries[change.pk] = change
+
+    # A value that was excluded and then restored, or a merge that was reversed, has left nothing to lose.
+    first: dict[tuple[int | None, int], dict[str, Any]] = defaultdict(dict)
+    last: dict[tuple[int | None, int], dict[str, Any]] = defaultdict(dict)
+    for _, change in sorted(entries.items()):
+        row = (change.source_id, change.row_id)
+        first[row], last[row] = change.before | first[row], last[row] | change.after
+    return Counter(source for source, row_id in first if first[source, row_id] != last[source, row_id])
 
 
 def _of(number: int, model: type[Imported]) -> str:

@@ -13,15 +13,18 @@ from core.models import Change, Import, Imported
 def imported_models() -> list[type[Imported]]:
     """Each comes before the models that it refers to."""
     models = [model for model in apps.get_models() if issubclass(model, Imported)]
-    referrers = {model: {key.model for key in keys_to(model)} & set(models) - {model} for model in models}
+    referrers: dict[Any, Any] = {
+        model: {key.model for key in keys_to(model)} & set(models) - {model} for model in models
+    }
     return list(TopologicalSorter(referrers).static_order())
 
 
 def keys_to(model: type[Imported]) -> Iterator[ForeignKey]:
     """Every foreign key to the model, those of many-to-many tables included."""
+    relation: Any
     for relation in model._meta.get_fields(include_hidden=True):
         if relation.auto_created and not relation.concrete and not relation.many_to_many:
-            yield relation.field  # type: ignore[union-attr]
+            yield relation.field
 
 
 def log_of(model: type[Imported]) -> "QuerySet[Change]":

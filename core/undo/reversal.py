@@ -10,7 +10,7 @@ from psycopg import sql
 
 from core.changes import acting, current_actor
 from core.errors import Refusal
-from core.importing import importing_into
+from core.loading import importing_into
 from core.models import Change, Import, Imported
 from core.progress import Advance, Reporter
 from core.text import some
@@ -25,7 +25,8 @@ _RESTORE_DELETED = """
 """
 # Of several values under one key the last stands, so that of the import's first change to each column does.
 _RESTORE_CHANGED = """
-    UPDATE {table} AS stored SET ({columns}) = (SELECT {values} FROM jsonb_populate_record(stored, earlier.cells) AS was)
+    UPDATE {table} AS stored
+    SET ({columns}) = (SELECT {values} FROM jsonb_populate_record(stored, earlier.cells) AS was)
     FROM (
         SELECT row_id, jsonb_object_agg(key, value ORDER BY id DESC) AS cells FROM core_change, jsonb_each(before)
         WHERE id <= %(last)s AND source_id = %(source)s AND model = %(model)s AND action = 'changed' GROUP BY row_id
@@ -115,7 +116,7 @@ def _restore(model: type[Imported], record: Import, last_change: int) -> int:
     restored = 0
     with connection.cursor() as cursor:
         for statement in (_RESTORE_CHANGED, _RESTORE_DELETED):
-            values = {"last": last_change, "source": record.pk, "model": model._meta.label_lower}
+            values: dict[str, Any] = {"last": last_change, "source": record.pk, "model": model._meta.label_lower}
             cursor.execute(sql.SQL(statement).format(**parts).as_string(), values)
             restored += cursor.rowcount
     return restored

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import CommandError
 
 from breeding.models import Observation
-from core.importing import likely_kinds
+from core.loading import likely_kinds
 from core.tables.glance import Glance
 from core.tables.source import Source
 from tests.reference import reference

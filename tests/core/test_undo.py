@@ -11,7 +11,8 @@ from genomics.models import CallBlock, Marker, Panel, Sample
 from tests.winnow.two_programmes import OURS, build
 
 FIRST = "trial,site,plot,line,yield\nT,N,1,A,1\nT,N,2,B,2\n"
-VCF = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t{}\n1\t5\tm1\tA\tG\t.\t.\t.\tGT\t0/1\n"
+VCF = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t{}\n"
+VCF += "1\t5\tm1\tA\tG\t.\t.\t.\tGT\t0/1\n"
 
 
 def everything():
@@ -76,6 +77,16 @@ def test_edits_by_hand_are_discarded_only_when_asked(winnow, load):
         winnow("undo", second)
     winnow("undo", second, "--discard-edits")
     assert everything() == before
+
+
+def test_a_merge_is_an_edit_until_it_is_reversed(winnow, load):
+    first = load(FIRST)
+    winnow("germplasm", "merge", "B", "A")
+    with pytest.raises(CommandError, match="someone has changed 1 plot from this file"):
+        winnow("undo", first)
+    winnow("germplasm", "unmerge", "B")
+    winnow("undo", first)
+    assert not Plot.objects.exists()
 
 
 def test_an_edit_to_another_column_of_a_changed_row_stands(winnow, load):

@@ -11,7 +11,7 @@ from breeding.lines.tree import ancestor_tree
 from breeding.models import Merge, Synonym, Trait
 from core.commands import WinnowCommand, add_programme_flag
 from core.errors import Refusal
-from core.importing import importing_into
+from core.loading import importing_into
 from core.lookup import by_name, default_programme
 from core.models import Programme
 from core.sections import shown

@@ -8,7 +8,8 @@ from django.db import transaction
 from core import options
 from core.commands import WinnowCommand, add_programme_flag
 from core.errors import BadFile, Refusal
-from core.importing import IMPORTERS, Load, LoadOptions, NumberOptions, UnknownName, likely_kinds, load_files
+from core.importing import IMPORTERS, Load, LoadOptions, NumberOptions, UnknownName
+from core.loading import likely_kinds, load_files
 from core.lookup import programme_to_load_into
 from core.models import Programme
 from core.previews import preview_file

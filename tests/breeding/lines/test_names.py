@@ -7,7 +7,7 @@ from breeding.lines import spelling
 from breeding.lines.duplicates import alike_names
 from breeding.models import Germplasm, Synonym
 from breeding.models.pedigrees import stored_parents
-from core.importing import load_files
+from core.loading import load_files
 from tests.breeding.lines.conftest import line
 
 

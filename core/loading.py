@@ -1,0 +1,128 @@
+"""Running an importer: one transaction, the stored file, the remembered columns and the dry run."""
+
+import gc
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.db import transaction
+from django.utils import timezone
+
+from core.access import Action
+from core.changes import acting, current_actor
+from core.database import lock_until_commit, plan_for_bulk
+from core.errors import BadFile
+from core.importing import IMPORTERS, LEFT_OUT, Importer, Load, LoadOptions, TableOptions
+from core.mappings import remember, remembered_for, with_remembered
+from core.models import Import, Programme, User
+from core.options import as_json
+from core.progress import Reporter
+from core.tables.glance import Glance
+from core.tables.source import Source
+
+
+def likely_kinds(programme: Programme, glance: Glance) -> list[str]:
+    """The kind of the last file with these headings, or else the likeliest kinds. Several, or none, call for asking."""
+    if mapping := remembered_for(programme, glance):
+        return [mapping.kind]
+    scores = {kind: declared.recognise(glance) for kind, declared in IMPORTERS.items()}
+    return [kind for kind, score in scores.items() if score == max(scores.values()) > 0]
+
+
+@contextmanager
+def importing_into(programme: Programme) -> Iterator[None]:
+    """A transaction in which no other import, undo or merge changes the programme's data."""
+    with transaction.atomic():
+        lock_until_commit(f"import into programme {programme.pk}")
+        plan_for_bulk()
+        yield
+
+
+def load_files(
+    programme: Programme,
+    kind: str,
+    paths: Sequence[Path],
+    options: LoadOptions,
+    *,
+    dry_run: bool = False,
+    user: User | None = None,
+    reporter: Reporter | None = None,
+) -> list[Load]:
+    """Load all the files or none. A dry run does the same work and rolls it back, so its report is exact."""
+    loads = []
+    with importing_into(programme):
+        for path in paths:
+            loads.append(begin_load(programme, kind, path, options, user))
+            with (reporter or Reporter()).step(f"Loading {path.name}") as loads[-1].advance:
+                carry_out(loads[-1])
+        transaction.set_rollback(dry_run)
+    return loads
+
+
+def begin_load(programme: Programme, kind: str, path: Path, options: LoadOptions, user: User | None) -> Load:
+    source = Source(path, options.encoding, options.sheet, getattr(options, "decimal", None) == "comma")
+    with source.open(), path.open("rb") as file:  # the first explains a file that cannot be read
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    notes = []
+    is_table = isinstance(options, TableOptions)
+    if is_table and not options.afresh and (mapping := remembered_for(programme, Glance.at(source), kind)):
+        options, flags = with_remembered(options, mapping)
+        notes = [f"As remembered from {mapping.source}: {' '.join(flags)}. --afresh would forget that."] * bool(flags)
+    record = Import(programme=programme, kind=kind, file_name=source.name, size=path.stat().st_size, sha256=digest)
+    record.options, record.created_by, record.actor = as_json(options), user, str(user or current_actor())
+    return Load(source, record, options, notes=notes)
+
+
+@transaction.atomic
+def carry_out(load: Load) -> None:
+    """Store a file, within `importing_into`. After a refusal, `load` still holds what was found up to then."""
+    record, kind = load.record, IMPORTERS[load.record.kind]
+    if not getattr(load.options, "overwrite", False) and (earlier := _loaded_whole(record)):
+        load.notes.append(f"This file is already loaded, as {earlier}.")
+        return
+    record.save()
+    with acting(source=record.pk), _without_collecting():
+        kind.load(load, load.options)
+    load.settle()
+    if load.problems and not load.changes_anything and not load.unchanged.total():
+        raise BadFile(load.source.name, load.problems, "No row could be loaded, so nothing was stored.")
+    _refuse_beyond_role(load, kind)
+    if not load.changes_anything:
+        transaction.set_rollback(True)
+        return
+    record.counts, record.warnings, record.skipped = load.counts(), load.warnings, load.skipped()
+    record.created_at = timezone.now()  # an update that began while it was loading has not seen it
+    record.save()
+    with load.source.path.open("rb") as file:
+        record.keep(file)
+    if load.mapped:
+        remember(record, load.mapped.table.header, load.options)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A large file is millions of small objects with no cycles, which the collector would walk again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _loaded_whole(record: Import) -> Import | None:
+    """An earlier import of the same file, unless an undo since then may have taken away rows that it repeated."""
+    imports = Import.objects.filter(programme=record.programme)
+    same = imports.filter(kind=record.kind, sha256=record.sha256, options=record.options, skipped=[])
+    earlier = same.exclude(counts__has_key=LEFT_OUT).first()
+    return None if earlier is None or imports.filter(undone_at__gt=earlier.created_at).exists() else earlier
+
+
+def _refuse_beyond_role(load: Load, kind: Importer) -> None:
+    user = load.record.created_by
+    if user is None or Programme.objects.restrict(user, Action.BREED).filter(pk=load.programme.pk).exists():
+        return
+    if beyond := sorted((load.added + load.changed).keys() - set(kind.recorded)):
+        raise load.source.refuse(f"it would add or change {', '.join(beyond)}, so a breeder or manager must load it")

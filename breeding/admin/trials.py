@@ -1,4 +1,5 @@
 from functools import partial
+from typing import Any
 
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -7,7 +8,7 @@ from django.urls import URLPattern, path, reverse
 
 from breeding.admin.design_form import design_view
 from breeding.field_book import field_table, give_plot_ids, plain_name
-from breeding.models import Trial
+from breeding.models import Observation, Plot, Trial
 from breeding.trial_design import MADE_BY
 from breeding.trial_page.registry import added_views
 from breeding.trial_page.sections import facts, plots_of, value_sections
@@ -20,6 +21,10 @@ from core.ui.downloads import table_response
 from core.ui.lists import setter
 from core.ui.pages import Button, Page
 from core.ui.scoped import OwnChoices, ScopedAdmin, programmes
+
+
+def _goes_with_its_plots(trial: Trial) -> bool:
+    return trial.status == Trial.Status.DRAFT and not trial.fits.exists()
 
 
 @admin.register(Trial)
@@ -67,6 +72,21 @@ class TrialAdmin(ScopedAdmin):
             *trial_weather(row),
         ]
         return Page(sections, buttons)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, Any, Any, list[str]]:
+        """A draft with no values can go with its plots, as a design that is to be made again must."""
+        plots = Plot.objects.filter(trial__in=objs)
+        if values := Observation.objects.filter(plot__in=plots).count():
+            return [], {}, set(), [f"Its {counted(values, 'value')}. Exclude the trial instead, or undo their import."]
+        if not (count := plots.count()):
+            return super().get_deleted_objects(objs, request)
+        if not all(map(_goes_with_its_plots, objs)):
+            return [], {}, set(), [f"Its {counted(count, 'plot')}. They go only with a draft that nothing else uses."]
+        return [*map(str, objs), counted(count, "plot")], {"trials": len(objs), "plots": count}, set(), []
+
+    def delete_model(self, request: HttpRequest, obj: Trial) -> None:
+        obj.plots.all().delete()
+        obj.delete()
 
     def field_book(self, request: HttpRequest, trial: Trial) -> HttpResponseBase:
         try:

@@ -9,7 +9,8 @@ to tr(K G) + entries - blocks - 1. A swap changes N'N by wd' + dw', so Woodbury'
 import numpy as np
 from numpy.typing import NDArray
 
-_Ints, _Floats = NDArray[np.int64], NDArray[np.float64]
+_Ints = NDArray[np.int64]
+_Floats = NDArray[np.float64]
 SWAPS_PRICED = 4000
 """In each step."""
 STEPS, WORK = 2000, 4e8
@@ -40,7 +41,7 @@ class Interchange:
     def _start_from(self, blocks: _Ints) -> None:
         self.blocks, self.updates = blocks.copy(), 0
         self.sizes, information = _information(blocks)
-        self.inverse = np.linalg.inv(information)
+        self.inverse = np.linalg.inv(information).astype(np.float64, copy=False)
         self.squared = self.inverse * self.sizes @ self.inverse
 
     @property

@@ -8,7 +8,7 @@ from core.importing import Load, NumberOptions
 from core.tables.dates import looks_like_date
 from core.tables.glance import Glance
 from core.tables.numbers import is_unnamed
-from core.text import fold, some
+from core.text import fold, natural_key, some
 
 ROLES = {
     "name": ("variablename",),
@@ -31,6 +31,7 @@ def read_dictionary(load: Load, options: NumberOptions) -> list[Definition]:
     mapped = load.read_mapped(ROLES, ["name", "kind"], options)
     header = mapped.table.header
     places = [place for place in mapped.other_places() if re.fullmatch("category[0-9n]+", fold(header[place]))]
+    places.sort(key=lambda place: natural_key(fold(header[place])))
     load.uses |= {header[place]: "category" for place in places}
     definitions, unlimited = [], []
     for definition, row in definitions_in(load, mapped):

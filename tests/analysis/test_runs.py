@@ -118,7 +118,7 @@ def test_a_queued_run_computes_from_the_data_as_they_were(winnow, loaded):
 
 def test_a_run_planned_by_another_version_of_a_method_is_not_computed(winnow, loaded, monkeypatch):
     queued = Run.objects.get(pk=winnow("run", "spatial", "--background").last_line)
-    monkeypatch.setattr(TrialFitStage, "version", 2)
+    monkeypatch.setattr(TrialFitStage, "version", TrialFitStage.version + 1)
     with pytest.raises(Refusal, match="another version"):
         execute(queued, Reporter())
     assert winnow("run", "spatial", "--trait", "boron").last_line != str(queued.pk)

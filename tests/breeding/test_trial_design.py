@@ -5,7 +5,7 @@ from django.core.management import CommandError
 from django.urls import reverse
 
 from breeding.models import Germplasm, GermplasmList, ListEntry, Observation, Plot, Trial
-from tests.breeding.small_trials import member, plots
+from tests.breeding.small_trials import member, observe, plots, trait
 
 LAYOUT = ("number", "germplasm__name", "rep", "block", "row", "column", "entry_type")
 
@@ -88,3 +88,13 @@ def test_loaded_plots_get_ids_that_stay_and_shared_ids_are_refused(winnow, progr
     plots(programme, [{"name": "T1_N1"}], "T2")
     with pytest.raises(CommandError, match="these are shared: T1_N1"):
         winnow("trial", "fieldbook", "T2")
+
+
+def test_a_draft_goes_with_its_plots_until_it_has_values(design, programme):
+    design("rcbd", "Used")
+    design("rcbd", "Spare")
+    observe(Plot.objects.filter(trial__name="Used").first(), trait(programme, "height"), 0)
+    breeder = member(programme)
+    for trial in Trial.objects.all():
+        breeder.post(reverse("admin:breeding_trial_delete", args=[trial.pk]), {"post": "yes"})
+    assert (Trial.objects.get().name, Plot.objects.count()) == ("Used", 27)

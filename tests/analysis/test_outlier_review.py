@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 from django.urls import reverse
 
-from analysis.models import LineBlue, Run, TrialFit
-from breeding.models import Observation, Plot, Trait
+from analysis.models import LineBlue, ModelDefinition, Run, TrialFit
+from breeding.models import Observation, Plot
 from core.models import Change, Programme
 from core.sections import Link
 from tests.breeding.small_trials import member, observe, plots, trait
@@ -102,4 +103,7 @@ def test_dates_are_analysed_as_days_of_the_year_and_words_not_at_all(winnow, pro
     blues = LineBlue.objects.order_by("germplasm__name")
     assert [(blue.trait, round(blue.blue)) for blue in blues] == [(flowering, 32), (flowering, 36)]
     with pytest.raises(CommandError, match="colour is a categorical trait"):
-        winnow("run", "spatial", "--trait", Trait.objects.get(kind="categorical"))
+        winnow("run", "spatial", "--trait", colour)
+    definition = ModelDefinition(programme=programme, name="colour", trait=colour)
+    with pytest.raises(ValidationError, match="colour is a categorical trait"):
+        definition.clean()

@@ -188,3 +188,8 @@ def test_a_crop_ontology_dictionary(winnow, programme):
     assert (anthracnose.kind, list(anthracnose.meanings()), anthracnose.unit) == ("categorical", ["1", "2", "3"], "")
     assert Trait.objects.get(name="BAW_Est_1to5").meanings()["5"] == "81=100% defoliated"
     assert "were not read, for TwinT_Est_mmdd" in printed.err
+
+
+def test_a_dictionarys_categories_follow_their_numbers_and_not_their_columns(load_traits):
+    load_traits("Category 10,Category 2,Category 1,Scale class,Variable name\nhigh,medium,low,Ordinal,vigour\n")
+    assert Trait.objects.get().categories == "1=low | 2=medium | 3=high"

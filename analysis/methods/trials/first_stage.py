@@ -250,7 +250,11 @@ def _fit(design: Design, model: str, random: dict[str, Ints], earlier_notes: Seq
     weight = blue_fit.line_weights()
     if not (weight > 0).all():
         raise ArithmeticError("a weight is not positive")
-    standardised, suspects = find_outliers(design.line, blue_fit, variance_fit)
+    try:
+        standardised, suspects = find_outliers(design.line, blue_fit, variance_fit)
+    except NUMERICAL_FAILURES:  # the fit itself is sound, and must not give way to a simpler model
+        standardised, suspects = np.full(design.n_plots, np.nan), []
+        notes.append("The plots could not be screened for outliers.")
     input_plot = np.flatnonzero(design.observed).tolist()
     return TrialFit(
         model=model,

@@ -59,7 +59,9 @@ def report_changes(changes: Sequence[Change]) -> list[ChangeReport]:
     deletions = Change.objects.filter(lost, action=Change.Action.DELETED).order_by()
     last_names = {(label, pk): name for label, pk, name in deletions.values_list("model", "row_id", "name")}
 
-    def text(field: Any, value: Any) -> str:
+    def text(row: Any, field: Any, value: Any) -> str:
+        if isinstance(value, int | float) and (own := getattr(row, f"show_{field.name}", None)):
+            return own(value)
         if field.is_relation and value:
             linked = field.related_model
             return str(rows[linked].get(value) or last_names.get((linked._meta.label_lower, value)) or f"#{value}")
@@ -70,9 +72,10 @@ def report_changes(changes: Sequence[Change]) -> list[ChangeReport]:
     reports = []
     for change in changes:
         model = TRACKED[change.model]
-        cells = [Difference(f.verbose_name, text(f, before), text(f, after)) for f, before, after in _cells(change)]
+        row = rows[model].get(change.row_id)
+        cells = [Difference(f.verbose_name, text(row, f, old), text(row, f, new)) for f, old, new in _cells(change)]
         said = [difference for difference in cells if difference.before or difference.after]
-        reports.append(ChangeReport(change, str(model._meta.verbose_name), rows[model].get(change.row_id), said))
+        reports.append(ChangeReport(change, str(model._meta.verbose_name), row, said))
     return reports
 
 

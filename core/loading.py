@@ -115,7 +115,9 @@ def _without_collecting() -> Iterator[None]:
 def _loaded_whole(record: Import) -> Import | None:
     """An earlier import of the same file, unless an undo since then may have taken away rows that it repeated."""
     imports = Import.objects.filter(programme=record.programme)
-    same = imports.filter(kind=record.kind, sha256=record.sha256, options=record.options, skipped=[])
+    reading = {name: value for name, value in record.options.items() if name not in ("skip_bad_rows", "afresh")}
+    same = imports.filter(kind=record.kind, sha256=record.sha256, skipped=[])
+    same = same.filter(**{f"options__{name}": value for name, value in reading.items()})
     earlier = same.exclude(counts__has_key=LEFT_OUT).first()
     return None if earlier is None or imports.filter(undone_at__gt=earlier.created_at).exists() else earlier
 

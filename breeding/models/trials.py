@@ -169,6 +169,10 @@ class Observation(Imported):
     def __str__(self) -> str:
         return f"{self.trait} = {self.trait.show(self.value, self.text)} in {self.plot}"
 
+    def show_value(self, value: float) -> str:
+        """For the change log, which would give a date as its number of days."""
+        return self.trait.show(value)
+
     def clean(self) -> None:
         super().clean()
         if not (self.trait_id and self.plot_id):

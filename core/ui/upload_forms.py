@@ -80,7 +80,7 @@ class UploadChoices:
             option, _, use = cleaned[f"use_{place}"].partition(":")
             if option:
                 values[option].append(join_choice(use, address) if use else address)
-        fixes = zip(self._data.getlist("old"), map(tidy, self._data.getlist("new")), strict=False)
+        fixes = zip(*(map(tidy, self._data.getlist(side)) for side in ("old", "new")), strict=False)
         values["rename"] = [join_choice(old, new) for old, new in fixes if new and new != old]
         return {name: value for name, value in values.items() if value not in (None, "", []) and value is not False}
 

@@ -1,5 +1,6 @@
 """The `winnow` command. It is Django's, with the database started and migrated first."""
 
+import gc
 import io
 import os
 import sys
@@ -62,8 +63,11 @@ def _run(arguments: list[str]) -> None:
     from winnow import use_settings
     from winnow.database import prepare_database
 
+    gc.disable()  # importing makes many objects and no garbage
     use_settings()
     django.setup()
+    gc.freeze()
+    gc.enable()
     if arguments[0] not in {*get_commands(), "help"}:
         sys.exit(f'There is no command "{arguments[0]}".\n\n{_usage()}')
     try:

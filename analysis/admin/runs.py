@@ -5,7 +5,6 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
 from analysis.actors import compute_later
@@ -85,8 +84,7 @@ class RunAdmin(RecordAdmin):
                 return redirect(Link.to(run).url)
         others = [Link(f"Switch to {other}", f"?programme={pk}") for pk, other in allowed.items() if other != programme]
         page = Page([Section(f"{analysis.label}, {programme}", analysis.help, links=others)])
-        context = {**self.admin_site.each_context(request), "opts": self.opts, "title": analysis.label}
-        return TemplateResponse(request, "analysis/start_run.html", context | {"form": form, "page": page})
+        return self.ask(request, analysis.label, page, form, "Start the run")
 
     def export(self, request: HttpRequest, run: Run) -> HttpResponseBase:
         if not run.is_finished or run.method not in analyses():

@@ -14,8 +14,8 @@ class Migration(migrations.Migration):
     dependencies = [
         ('breeding', '0001_initial'),
         ('core', '0001_initial'),
+        ('core', '__first__'),
         ('genomics', '0001_initial'),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -25,6 +25,38 @@ class Migration(migrations.Migration):
                 ('digest', models.CharField(max_length=64, primary_key=True, serialize=False)),
                 ('data', models.BinaryField(help_text='A NumPy .npz archive without pickles.')),
             ],
+            options={
+                'triggers': [pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='e7272fe5d9dae57b4d91d629fd82e60ac9949dfc', operation='UPDATE', pgid='pgtrigger_never_updated_1ce4b', table='analysis_artifact', when='BEFORE'))],
+            },
+        ),
+        migrations.CreateModel(
+            name='Run',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('title', models.TextField()),
+                ('method', models.CharField(max_length=40)),
+                ('method_version', models.PositiveSmallIntegerField()),
+                ('parameters', models.JSONField(default=dict)),
+                ('seed', models.BigIntegerField(null=True)),
+                ('key', models.CharField(help_text='A digest of the above and of the keys of the runs it rests on.', max_length=64)),
+                ('status', models.CharField(choices=[('pending', 'Pending'), ('finished', 'Finished'), ('failed', 'Failed')], default='pending', max_length=10)),
+                ('error', models.TextField(blank=True)),
+                ('summary', models.JSONField(default=dict)),
+                ('notes', models.JSONField(default=list)),
+                ('software', models.JSONField(default=dict, help_text='The versions that computed it.')),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('imports', models.ManyToManyField(related_name='runs', to='core.import')),
+                ('output', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.artifact')),
+                ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='core.programme')),
+                ('snapshot', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.artifact')),
+                ('trait', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait')),
+            ],
+            options={
+                'ordering': ['-id'],
+                'constraints': [models.UniqueConstraint(fields=('programme', 'key'), name='run_key_unique'), models.CheckConstraint(condition=models.Q(('status__in', ['pending', 'finished', 'failed'])), name='analysis_run_status_valid')],
+                'triggers': [pgtrigger.compiler.Trigger(name='finished_is_final', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (OLD."status" = \'finished\')', func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='969be5e69eb8d5f7d338aab205fad7c9a9879a6c', operation='UPDATE', pgid='pgtrigger_finished_is_final_09181', table='analysis_run', when='BEFORE'))],
+            },
         ),
         migrations.CreateModel(
             name='Gebv',
@@ -35,9 +67,14 @@ class Migration(migrations.Migration):
                 ('reliability', models.FloatField()),
                 ('predicted', models.FloatField(help_text='The level of the base plus the GEBV.')),
                 ('trials', models.PositiveIntegerField(help_text='The training trials that hold the line; 0 if it is untested.')),
+                ('germplasm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm', verbose_name='line')),
+                ('trait', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait')),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)s_rows', to='analysis.run')),
             ],
             options={
                 'abstract': False,
+                'constraints': [models.UniqueConstraint(fields=('run', 'germplasm'), name='gebv_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='c5ae5a680095ddbd1a5999cd5b2a8a645c67c705', operation='UPDATE', pgid='pgtrigger_never_updated_36e42', table='analysis_gebv', when='BEFORE'))],
             },
         ),
         migrations.CreateModel(
@@ -48,9 +85,89 @@ class Migration(migrations.Migration):
                 ('se', models.FloatField(null=True)),
                 ('trials', models.PositiveIntegerField()),
                 ('group', models.PositiveIntegerField(help_text='Lines are comparable only within a group of connected trials.')),
+                ('germplasm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm', verbose_name='line')),
+                ('trait', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait')),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)s_rows', to='analysis.run')),
             ],
             options={
                 'abstract': False,
+                'constraints': [models.UniqueConstraint(fields=('run', 'germplasm'), name='lineblue_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='a6a95001c44ee6632221214c3a9e84c876e4aa53', operation='UPDATE', pgid='pgtrigger_never_updated_ccce3', table='analysis_lineblue', when='BEFORE'))],
+            },
+        ),
+        migrations.CreateModel(
+            name='RunInput',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('position', models.PositiveIntegerField()),
+                ('needed', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='uses', to='analysis.run')),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='inputs', to='analysis.run')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('run', 'position'), name='run_input_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='61af4de27c501de26b8161154daf5f43a578860b', operation='UPDATE', pgid='pgtrigger_never_updated_291a3', table='analysis_runinput', when='BEFORE'))],
+            },
+        ),
+        migrations.CreateModel(
+            name='RunRequest',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='core.job')),
+                ('run', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='requests', to='analysis.run')),
+                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='TrialBlue',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('blue', models.FloatField()),
+                ('se', models.FloatField(null=True)),
+                ('weight', models.FloatField(help_text="Smith's weight.", null=True)),
+                ('plots', models.PositiveIntegerField()),
+                ('germplasm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm', verbose_name='line')),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)s_rows', to='analysis.run')),
+                ('trait', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait')),
+                ('trial', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trial')),
+            ],
+            options={
+                'abstract': False,
+                'constraints': [models.UniqueConstraint(fields=('run', 'germplasm'), name='trialblue_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='1653f02ff8138efe2f392ed1611808cbd2a8d224', operation='UPDATE', pgid='pgtrigger_never_updated_d85b9', table='analysis_trialblue', when='BEFORE'))],
+            },
+        ),
+        migrations.CreateModel(
+            name='TrialFit',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('model', models.CharField(max_length=20)),
+                ('plots', models.PositiveIntegerField()),
+                ('var_genotype', models.FloatField(null=True)),
+                ('var_spatial', models.FloatField(null=True)),
+                ('var_nugget', models.FloatField(null=True)),
+                ('rho_row', models.FloatField(null=True)),
+                ('rho_col', models.FloatField(null=True)),
+                ('heritability', models.FloatField(null=True)),
+                ('heritability_cullis', models.FloatField(null=True)),
+                ('var_block', models.FloatField(null=True)),
+                ('var_row', models.FloatField(null=True)),
+                ('var_column', models.FloatField(null=True)),
+                ('mean', models.FloatField(null=True)),
+                ('mean_sed', models.FloatField(null=True)),
+                ('loglik', models.FloatField(null=True)),
+                ('notes', models.TextField(blank=True)),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)s_rows', to='analysis.run')),
+                ('trait', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait')),
+                ('trial', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='fits', to='breeding.trial')),
+            ],
+            options={
+                'abstract': False,
+                'constraints': [models.UniqueConstraint(fields=('run',), name='one_fit_per_run')],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='ce9d78584abcf4ce2ba31379afbbeb6bbdc583f9', operation='UPDATE', pgid='pgtrigger_never_updated_404b7', table='analysis_trialfit', when='BEFORE'))],
             },
         ),
         migrations.CreateModel(
@@ -76,10 +193,17 @@ class Migration(migrations.Migration):
                 ('min_rank_correlation', models.FloatField(default=0.9, help_text="The lowest rank correlation with the published version's GEBVs.", validators=[django.core.validators.MinValueValidator(-1), django.core.validators.MaxValueValidator(1)])),
                 ('max_spread_ratio', models.FloatField(default=1.5, help_text='The SD of the GEBVs may be this many times larger, or smaller.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(1000)])),
                 ('paused', models.BooleanField(default=False, help_text='The nightly update skips a paused model.')),
+                ('base_lines', models.ManyToManyField(editable=False, related_name='+', to='breeding.germplasm')),
+                ('panel', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='genomics.panel')),
+                ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='models', to='core.programme')),
+                ('trait', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait')),
+                ('trials', models.ManyToManyField(blank=True, help_text='Leave empty to train on every approved trial, future ones too.', related_name='+', to='breeding.trial')),
             ],
             options={
                 'verbose_name': 'model',
                 'ordering': ['name'],
+                'constraints': [models.UniqueConstraint(fields=('programme', 'name'), name='model_name_unique'), models.CheckConstraint(condition=models.Q(('method__in', ['bayesr', 'gblup'])), name='analysis_modeldefinition_method_valid'), models.CheckConstraint(condition=models.Q(('spatial__in', ['auto', 'ar1-nugget', 'ar1', 'none'])), name='analysis_modeldefinition_spatial_valid'), models.CheckConstraint(condition=models.Q(('base__in', ['cohort', 'checks'])), name='analysis_modeldefinition_base_valid')],
+                'triggers': [pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'analysis.modeldefinition', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='4efc4a4f773ea86bbbff26c1701b1def2887d877', operation='INSERT', pgid='pgtrigger_log_insert_15c8a', table='analysis_modeldefinition', when='AFTER')), pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'analysis.modeldefinition', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='894d391eacd6bd008d858e58958e96e82eab6474', operation='UPDATE', pgid='pgtrigger_log_update_425b8', table='analysis_modeldefinition', when='AFTER')), pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'analysis.modeldefinition', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='35e0089f562d350f7b682ad0d7b6c71dbc003a85', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_cfa44', referencing='REFERENCING OLD TABLE AS deleted ', table='analysis_modeldefinition', when='AFTER'))],
             },
         ),
         migrations.CreateModel(
@@ -92,9 +216,16 @@ class Migration(migrations.Migration):
                 ('checks', models.JSONField(help_text="Each check's name, whether it passed, and what it found.")),
                 ('passed', models.BooleanField()),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('definition', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='versions', to='analysis.modeldefinition', verbose_name='model')),
+                ('fit', models.ForeignKey(help_text='The stage that holds the marker effects.', on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.run')),
+                ('run', models.ForeignKey(help_text='The whole analysis.', on_delete=django.db.models.deletion.PROTECT, related_name='versions', to='analysis.run')),
+                ('scores', models.ForeignKey(help_text='The stage with the GEBVs.', on_delete=django.db.models.deletion.PROTECT, related_name='scored_versions', to='analysis.run')),
+                ('validation', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.run')),
             ],
             options={
                 'ordering': ['-number'],
+                'constraints': [models.UniqueConstraint(fields=('definition', 'number'), name='model_version_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='9d012e5e2b5c1d6d00d2ed8f49009f08d2b3b4e5', operation='UPDATE', pgid='pgtrigger_never_updated_637e5', table='analysis_modelversion', when='BEFORE'))],
             },
         ),
         migrations.CreateModel(
@@ -104,48 +235,47 @@ class Migration(migrations.Migration):
                 ('by_hand', models.BooleanField()),
                 ('reason', models.TextField(blank=True)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('replaced', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.modelversion')),
+                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('version', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='publications', to='analysis.modelversion')),
             ],
             options={
                 'ordering': ['-id'],
+                'triggers': [pgtrigger.compiler.Trigger(name='permanent', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='a89094bed06957ff9e62223a4208c905f3705595', operation='UPDATE OR DELETE', pgid='pgtrigger_permanent_d4562', table='analysis_publication', when='BEFORE'))],
             },
         ),
         migrations.CreateModel(
-            name='Run',
+            name='SelectionList',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('title', models.TextField()),
-                ('method', models.CharField(max_length=40)),
-                ('method_version', models.PositiveSmallIntegerField()),
-                ('parameters', models.JSONField(default=dict)),
-                ('seed', models.BigIntegerField(null=True)),
-                ('key', models.CharField(help_text='A digest of the above and of the keys of the runs it rests on.', max_length=64)),
-                ('status', models.CharField(choices=[('pending', 'Pending'), ('finished', 'Finished'), ('failed', 'Failed')], default='pending', max_length=10)),
-                ('error', models.TextField(blank=True)),
-                ('summary', models.JSONField(default=dict)),
-                ('notes', models.JSONField(default=list)),
-                ('software', models.JSONField(default=dict, help_text='The versions that computed it.')),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('finished_at', models.DateTimeField(null=True)),
+                ('name', models.SlugField(allow_unicode=True, help_text='API clients ask for the list by this name.', max_length=100)),
+                ('candidates', models.CharField(choices=[('all', 'All genotyped lines'), ('tested', 'Tested lines'), ('untested', 'Untested lines')], default='all', help_text='The lines that may enter the list.', max_length=10)),
+                ('top', models.PositiveIntegerField(default=50, help_text='How many lines to keep.', validators=[django.core.validators.MinValueValidator(1)])),
+                ('min_reliability', models.FloatField(default=0, help_text='Lines with a less reliable GEBV are left out.', validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(1)], verbose_name='lowest reliability')),
+                ('model', models.ForeignKey(help_text="Lines are ranked on this model's trait.", on_delete=django.db.models.deletion.PROTECT, related_name='lists', to='analysis.modeldefinition')),
+                ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='selection_lists', to='core.programme')),
             ],
             options={
-                'ordering': ['-id'],
+                'ordering': ['name'],
+                'constraints': [models.UniqueConstraint(fields=('programme', 'name'), name='selection_list_name_unique'), models.CheckConstraint(condition=models.Q(('candidates__in', ['all', 'tested', 'untested'])), name='analysis_selectionlist_candidates_valid')],
+                'triggers': [pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'analysis.selectionlist', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='e3efcfc54f7c9f506515e6352f1d38b52590ec1d', operation='INSERT', pgid='pgtrigger_log_insert_b65d1', table='analysis_selectionlist', when='AFTER')), pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'analysis.selectionlist', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='af5886d5ca985da685359e1f8fa18791f05ea282', operation='UPDATE', pgid='pgtrigger_log_update_1414f', table='analysis_selectionlist', when='AFTER')), pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'analysis.selectionlist', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='d7afb8a2584710a8f6a446bdf7be00a8f08d3125', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_dc8ae', referencing='REFERENCING OLD TABLE AS deleted ', table='analysis_selectionlist', when='AFTER'))],
             },
         ),
         migrations.CreateModel(
-            name='RunInput',
+            name='SelectionVersion',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.PositiveIntegerField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name='RunRequest',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField()),
+                ('criteria', models.JSONField()),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('model_version', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.modelversion')),
+                ('selection_list', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='versions', to='analysis.selectionlist')),
             ],
             options={
-                'ordering': ['-id'],
+                'verbose_name': 'list version',
+                'ordering': ['-number'],
+                'constraints': [models.UniqueConstraint(fields=('selection_list', 'number'), name='selection_version_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='permanent', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='ee3d07eaaeffc253655e1d3946c40dc3efecd229', operation='UPDATE OR DELETE', pgid='pgtrigger_permanent_b04c6', table='analysis_selectionversion', when='BEFORE'))],
             },
         ),
         migrations.CreateModel(
@@ -159,128 +289,14 @@ class Migration(migrations.Migration):
                 ('reliability', models.FloatField()),
                 ('predicted', models.FloatField()),
                 ('trials', models.PositiveIntegerField()),
+                ('germplasm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm')),
+                ('version', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='entries', to='analysis.selectionversion')),
             ],
             options={
                 'ordering': ['rank'],
+                'constraints': [models.UniqueConstraint(fields=('version', 'rank'), name='selection_entry_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='permanent', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='51b101051957b49f82573465f72c19a5c6f95802', operation='UPDATE OR DELETE', pgid='pgtrigger_permanent_5b8fb', table='analysis_selectionentry', when='BEFORE'))],
             },
-        ),
-        migrations.CreateModel(
-            name='SelectionList',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.SlugField(allow_unicode=True, help_text='API clients ask for the list by this name.', max_length=100)),
-                ('candidates', models.CharField(choices=[('all', 'All genotyped lines'), ('tested', 'Tested lines'), ('untested', 'Untested lines')], default='all', help_text='The lines that may enter the list.', max_length=10)),
-                ('top', models.PositiveIntegerField(default=50, help_text='How many lines to keep.', validators=[django.core.validators.MinValueValidator(1)])),
-                ('min_reliability', models.FloatField(default=0, help_text='Lines with a less reliable GEBV are left out.', validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(1)], verbose_name='lowest reliability')),
-            ],
-            options={
-                'ordering': ['name'],
-            },
-        ),
-        migrations.CreateModel(
-            name='SelectionVersion',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField()),
-                ('criteria', models.JSONField()),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-            ],
-            options={
-                'verbose_name': 'list version',
-                'ordering': ['-number'],
-            },
-        ),
-        migrations.CreateModel(
-            name='TrialBlue',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('blue', models.FloatField()),
-                ('se', models.FloatField(null=True)),
-                ('weight', models.FloatField(help_text="Smith's weight.", null=True)),
-                ('plots', models.PositiveIntegerField()),
-            ],
-            options={
-                'abstract': False,
-            },
-        ),
-        migrations.CreateModel(
-            name='TrialFit',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('model', models.CharField(max_length=20)),
-                ('plots', models.PositiveIntegerField()),
-                ('var_genotype', models.FloatField(null=True)),
-                ('var_spatial', models.FloatField(null=True)),
-                ('var_nugget', models.FloatField(null=True)),
-                ('rho_row', models.FloatField(null=True)),
-                ('rho_col', models.FloatField(null=True)),
-                ('heritability', models.FloatField(null=True)),
-                ('heritability_cullis', models.FloatField(null=True)),
-                ('var_block', models.FloatField(null=True)),
-                ('var_row', models.FloatField(null=True)),
-                ('var_column', models.FloatField(null=True)),
-                ('mean', models.FloatField(null=True)),
-                ('mean_sed', models.FloatField(null=True)),
-                ('loglik', models.FloatField(null=True)),
-                ('notes', models.TextField(blank=True)),
-            ],
-            options={
-                'abstract': False,
-            },
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='artifact',
-            trigger=pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='e7272fe5d9dae57b4d91d629fd82e60ac9949dfc', operation='UPDATE', pgid='pgtrigger_never_updated_1ce4b', table='analysis_artifact', when='BEFORE')),
-        ),
-        migrations.AddField(
-            model_name='gebv',
-            name='germplasm',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm', verbose_name='line'),
-        ),
-        migrations.AddField(
-            model_name='gebv',
-            name='trait',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait'),
-        ),
-        migrations.AddField(
-            model_name='lineblue',
-            name='germplasm',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm', verbose_name='line'),
-        ),
-        migrations.AddField(
-            model_name='lineblue',
-            name='trait',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait'),
-        ),
-        migrations.AddField(
-            model_name='modeldefinition',
-            name='base_lines',
-            field=models.ManyToManyField(editable=False, related_name='+', to='breeding.germplasm'),
-        ),
-        migrations.AddField(
-            model_name='modeldefinition',
-            name='panel',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='genomics.panel'),
-        ),
-        migrations.AddField(
-            model_name='modeldefinition',
-            name='programme',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='models', to='core.programme'),
-        ),
-        migrations.AddField(
-            model_name='modeldefinition',
-            name='trait',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait'),
-        ),
-        migrations.AddField(
-            model_name='modeldefinition',
-            name='trials',
-            field=models.ManyToManyField(blank=True, help_text='Leave empty to train on every approved trial, future ones too.', related_name='+', to='breeding.trial'),
-        ),
-        migrations.AddField(
-            model_name='modelversion',
-            name='definition',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='versions', to='analysis.modeldefinition', verbose_name='model'),
         ),
         migrations.AddField(
             model_name='modeldefinition',
@@ -288,169 +304,9 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.modelversion'),
         ),
         migrations.AddField(
-            model_name='publication',
-            name='replaced',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.modelversion'),
-        ),
-        migrations.AddField(
-            model_name='publication',
-            name='user',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
-        ),
-        migrations.AddField(
-            model_name='publication',
-            name='version',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='publications', to='analysis.modelversion'),
-        ),
-        migrations.AddField(
-            model_name='run',
-            name='imports',
-            field=models.ManyToManyField(related_name='runs', to='core.import'),
-        ),
-        migrations.AddField(
-            model_name='run',
-            name='output',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.artifact'),
-        ),
-        migrations.AddField(
-            model_name='run',
-            name='programme',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='core.programme'),
-        ),
-        migrations.AddField(
-            model_name='run',
-            name='snapshot',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.artifact'),
-        ),
-        migrations.AddField(
-            model_name='run',
-            name='trait',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait'),
-        ),
-        migrations.AddField(
-            model_name='modelversion',
-            name='fit',
-            field=models.ForeignKey(help_text='The stage that holds the marker effects.', on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.run'),
-        ),
-        migrations.AddField(
-            model_name='modelversion',
-            name='run',
-            field=models.ForeignKey(help_text='The whole analysis.', on_delete=django.db.models.deletion.PROTECT, related_name='versions', to='analysis.run'),
-        ),
-        migrations.AddField(
-            model_name='modelversion',
-            name='scores',
-            field=models.ForeignKey(help_text='The stage with the GEBVs.', on_delete=django.db.models.deletion.PROTECT, related_name='scored_versions', to='analysis.run'),
-        ),
-        migrations.AddField(
-            model_name='modelversion',
-            name='validation',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.run'),
-        ),
-        migrations.AddField(
-            model_name='lineblue',
-            name='run',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)s_rows', to='analysis.run'),
-        ),
-        migrations.AddField(
-            model_name='gebv',
-            name='run',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)s_rows', to='analysis.run'),
-        ),
-        migrations.AddField(
-            model_name='runinput',
-            name='needed',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='uses', to='analysis.run'),
-        ),
-        migrations.AddField(
-            model_name='runinput',
-            name='run',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='inputs', to='analysis.run'),
-        ),
-        migrations.AddField(
-            model_name='runrequest',
-            name='job',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='core.job'),
-        ),
-        migrations.AddField(
-            model_name='runrequest',
-            name='run',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='requests', to='analysis.run'),
-        ),
-        migrations.AddField(
-            model_name='runrequest',
-            name='user',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
-        ),
-        migrations.AddField(
-            model_name='selectionentry',
-            name='germplasm',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm'),
-        ),
-        migrations.AddField(
-            model_name='selectionlist',
-            name='model',
-            field=models.ForeignKey(help_text="Lines are ranked on this model's trait.", on_delete=django.db.models.deletion.PROTECT, related_name='lists', to='analysis.modeldefinition'),
-        ),
-        migrations.AddField(
-            model_name='selectionlist',
-            name='programme',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='selection_lists', to='core.programme'),
-        ),
-        migrations.AddField(
-            model_name='selectionversion',
-            name='model_version',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.modelversion'),
-        ),
-        migrations.AddField(
-            model_name='selectionversion',
-            name='selection_list',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='versions', to='analysis.selectionlist'),
-        ),
-        migrations.AddField(
             model_name='selectionlist',
             name='current',
             field=models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.selectionversion'),
-        ),
-        migrations.AddField(
-            model_name='selectionentry',
-            name='version',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='entries', to='analysis.selectionversion'),
-        ),
-        migrations.AddField(
-            model_name='trialblue',
-            name='germplasm',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.germplasm', verbose_name='line'),
-        ),
-        migrations.AddField(
-            model_name='trialblue',
-            name='run',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)s_rows', to='analysis.run'),
-        ),
-        migrations.AddField(
-            model_name='trialblue',
-            name='trait',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait'),
-        ),
-        migrations.AddField(
-            model_name='trialblue',
-            name='trial',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trial'),
-        ),
-        migrations.AddField(
-            model_name='trialfit',
-            name='run',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)s_rows', to='analysis.run'),
-        ),
-        migrations.AddField(
-            model_name='trialfit',
-            name='trait',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='breeding.trait'),
-        ),
-        migrations.AddField(
-            model_name='trialfit',
-            name='trial',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='fits', to='breeding.trial'),
         ),
         migrations.CreateModel(
             name='TrainingTrial',
@@ -462,134 +318,6 @@ class Migration(migrations.Migration):
                 'constraints': [],
             },
             bases=('analysis.modeldefinition_trials',),
-        ),
-        migrations.AddConstraint(
-            model_name='modeldefinition',
-            constraint=models.UniqueConstraint(fields=('programme', 'name'), name='model_name_unique'),
-        ),
-        migrations.AddConstraint(
-            model_name='modeldefinition',
-            constraint=models.CheckConstraint(condition=models.Q(('method__in', ['bayesr', 'gblup'])), name='analysis_modeldefinition_method_valid'),
-        ),
-        migrations.AddConstraint(
-            model_name='modeldefinition',
-            constraint=models.CheckConstraint(condition=models.Q(('spatial__in', ['auto', 'ar1-nugget', 'ar1', 'none'])), name='analysis_modeldefinition_spatial_valid'),
-        ),
-        migrations.AddConstraint(
-            model_name='modeldefinition',
-            constraint=models.CheckConstraint(condition=models.Q(('base__in', ['cohort', 'checks'])), name='analysis_modeldefinition_base_valid'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='modeldefinition',
-            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'analysis.modeldefinition', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='4efc4a4f773ea86bbbff26c1701b1def2887d877', operation='INSERT', pgid='pgtrigger_log_insert_15c8a', table='analysis_modeldefinition', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='modeldefinition',
-            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'analysis.modeldefinition', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='894d391eacd6bd008d858e58958e96e82eab6474', operation='UPDATE', pgid='pgtrigger_log_update_425b8', table='analysis_modeldefinition', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='modeldefinition',
-            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'analysis.modeldefinition', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='35e0089f562d350f7b682ad0d7b6c71dbc003a85', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_cfa44', referencing='REFERENCING OLD TABLE AS deleted ', table='analysis_modeldefinition', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='publication',
-            trigger=pgtrigger.compiler.Trigger(name='permanent', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='a89094bed06957ff9e62223a4208c905f3705595', operation='UPDATE OR DELETE', pgid='pgtrigger_permanent_d4562', table='analysis_publication', when='BEFORE')),
-        ),
-        migrations.AddConstraint(
-            model_name='run',
-            constraint=models.UniqueConstraint(fields=('programme', 'key'), name='run_key_unique'),
-        ),
-        migrations.AddConstraint(
-            model_name='run',
-            constraint=models.CheckConstraint(condition=models.Q(('status__in', ['pending', 'finished', 'failed'])), name='analysis_run_status_valid'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='run',
-            trigger=pgtrigger.compiler.Trigger(name='finished_is_final', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (OLD."status" = \'finished\')', func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='969be5e69eb8d5f7d338aab205fad7c9a9879a6c', operation='UPDATE', pgid='pgtrigger_finished_is_final_09181', table='analysis_run', when='BEFORE')),
-        ),
-        migrations.AddConstraint(
-            model_name='modelversion',
-            constraint=models.UniqueConstraint(fields=('definition', 'number'), name='model_version_unique'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='modelversion',
-            trigger=pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='9d012e5e2b5c1d6d00d2ed8f49009f08d2b3b4e5', operation='UPDATE', pgid='pgtrigger_never_updated_637e5', table='analysis_modelversion', when='BEFORE')),
-        ),
-        migrations.AddConstraint(
-            model_name='lineblue',
-            constraint=models.UniqueConstraint(fields=('run', 'germplasm'), name='lineblue_unique'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='lineblue',
-            trigger=pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='a6a95001c44ee6632221214c3a9e84c876e4aa53', operation='UPDATE', pgid='pgtrigger_never_updated_ccce3', table='analysis_lineblue', when='BEFORE')),
-        ),
-        migrations.AddConstraint(
-            model_name='gebv',
-            constraint=models.UniqueConstraint(fields=('run', 'germplasm'), name='gebv_unique'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='gebv',
-            trigger=pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='c5ae5a680095ddbd1a5999cd5b2a8a645c67c705', operation='UPDATE', pgid='pgtrigger_never_updated_36e42', table='analysis_gebv', when='BEFORE')),
-        ),
-        migrations.AddConstraint(
-            model_name='runinput',
-            constraint=models.UniqueConstraint(fields=('run', 'position'), name='run_input_unique'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='runinput',
-            trigger=pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='61af4de27c501de26b8161154daf5f43a578860b', operation='UPDATE', pgid='pgtrigger_never_updated_291a3', table='analysis_runinput', when='BEFORE')),
-        ),
-        migrations.AddConstraint(
-            model_name='selectionversion',
-            constraint=models.UniqueConstraint(fields=('selection_list', 'number'), name='selection_version_unique'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='selectionversion',
-            trigger=pgtrigger.compiler.Trigger(name='permanent', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='ee3d07eaaeffc253655e1d3946c40dc3efecd229', operation='UPDATE OR DELETE', pgid='pgtrigger_permanent_b04c6', table='analysis_selectionversion', when='BEFORE')),
-        ),
-        migrations.AddConstraint(
-            model_name='selectionlist',
-            constraint=models.UniqueConstraint(fields=('programme', 'name'), name='selection_list_name_unique'),
-        ),
-        migrations.AddConstraint(
-            model_name='selectionlist',
-            constraint=models.CheckConstraint(condition=models.Q(('candidates__in', ['all', 'tested', 'untested'])), name='analysis_selectionlist_candidates_valid'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='selectionlist',
-            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'analysis.selectionlist', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='e3efcfc54f7c9f506515e6352f1d38b52590ec1d', operation='INSERT', pgid='pgtrigger_log_insert_b65d1', table='analysis_selectionlist', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='selectionlist',
-            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'analysis.selectionlist', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='af5886d5ca985da685359e1f8fa18791f05ea282', operation='UPDATE', pgid='pgtrigger_log_update_1414f', table='analysis_selectionlist', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='selectionlist',
-            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'analysis.selectionlist', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='d7afb8a2584710a8f6a446bdf7be00a8f08d3125', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_dc8ae', referencing='REFERENCING OLD TABLE AS deleted ', table='analysis_selectionlist', when='AFTER')),
-        ),
-        migrations.AddConstraint(
-            model_name='selectionentry',
-            constraint=models.UniqueConstraint(fields=('version', 'rank'), name='selection_entry_unique'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='selectionentry',
-            trigger=pgtrigger.compiler.Trigger(name='permanent', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='51b101051957b49f82573465f72c19a5c6f95802', operation='UPDATE OR DELETE', pgid='pgtrigger_permanent_5b8fb', table='analysis_selectionentry', when='BEFORE')),
-        ),
-        migrations.AddConstraint(
-            model_name='trialblue',
-            constraint=models.UniqueConstraint(fields=('run', 'germplasm'), name='trialblue_unique'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='trialblue',
-            trigger=pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='1653f02ff8138efe2f392ed1611808cbd2a8d224', operation='UPDATE', pgid='pgtrigger_never_updated_d85b9', table='analysis_trialblue', when='BEFORE')),
-        ),
-        migrations.AddConstraint(
-            model_name='trialfit',
-            constraint=models.UniqueConstraint(fields=('run',), name='one_fit_per_run'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='trialfit',
-            trigger=pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='ce9d78584abcf4ce2ba31379afbbeb6bbdc583f9', operation='UPDATE', pgid='pgtrigger_never_updated_404b7', table='analysis_trialfit', when='BEFORE')),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name='trainingtrial',

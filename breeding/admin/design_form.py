@@ -5,7 +5,6 @@ from typing import Any
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 
 from breeding.trial_design import DESIGNS, create_trial
 from core import options
@@ -42,5 +41,4 @@ def design_view(trial_admin: Any, request: HttpRequest) -> HttpResponse:
     page = Page(
         [Section(f"New {design.label} trial in {programme}", design.__doc__ or "", warnings=warnings, links=links)]
     )
-    context = {**trial_admin.admin_site.each_context(request), "opts": trial_admin.opts, "title": "Design a trial"}
-    return TemplateResponse(request, "breeding/design.html", context | {"form": form, "page": page})
+    return trial_admin.ask(request, "Design a trial", page, form, "Make the trial")

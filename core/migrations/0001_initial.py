@@ -5,7 +5,6 @@ import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
 import pgtrigger.compiler
-import pgtrigger.migrations
 from django.conf import settings
 from django.db import migrations, models
 
@@ -19,38 +18,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.CreateModel(
-            name='RememberedMapping',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(max_length=40)),
-                ('signature', models.CharField(help_text='A digest of the headings, in any order.', max_length=64)),
-                ('options', models.JSONField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Upload',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('file_name', models.TextField()),
-                ('size', models.BigIntegerField(help_text='In bytes.')),
-                ('kind', models.CharField(blank=True, max_length=40)),
-                ('options', models.JSONField(default=dict)),
-                ('preview', models.JSONField(help_text='What loading it with these options would do.', null=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-            ],
-            options={
-                'ordering': ['-id'],
-            },
-        ),
-        migrations.CreateModel(
-            name='UploadChunk',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.PositiveIntegerField()),
-                ('data', models.BinaryField()),
-            ],
-        ),
         migrations.CreateModel(
             name='User',
             fields=[
@@ -78,6 +45,20 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Programme',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', core.models.fields.NameField(max_length=255)),
+                ('is_demo', models.BooleanField(default=False, editable=False, verbose_name='simulated demo')),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+            ],
+            options={
+                'ordering': ['name'],
+                'constraints': [models.UniqueConstraint(django.db.models.functions.text.Lower('name'), name='programme_name_unique', violation_error_message='That name is taken.')],
+                'triggers': [pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.id, 'core.programme', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='e5d3473a027b2ee3180a7671f8bd1d3c5ade9fd6', operation='INSERT', pgid='pgtrigger_log_insert_38edf', table='core_programme', when='AFTER')), pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.id, 'core.programme', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='a6f12b28fcd90f81a1e691ad9ee0843b75992961', operation='UPDATE', pgid='pgtrigger_log_update_9dad5', table='core_programme', when='AFTER')), pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.id, 'core.programme', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='d5eff6a1e29511e72e2997fd3fe646eac5990f1f', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_69adf', referencing='REFERENCING OLD TABLE AS deleted ', table='core_programme', when='AFTER'))],
+            },
+        ),
+        migrations.CreateModel(
             name='Import',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -95,9 +76,25 @@ class Migration(migrations.Migration):
                 ('undone_by', models.TextField(blank=True)),
                 ('undo_report', models.JSONField(default=list, help_text='What the undo removed, restored and kept.')),
                 ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='imports', to='core.programme')),
             ],
             options={
                 'ordering': ['-id'],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_deleted', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot delete rows from % table', TG_TABLE_NAME;", hash='8ab936b4492e5f69d9f0bc6ed86547024a042c2e', operation='DELETE', pgid='pgtrigger_never_deleted_7a2e6', table='core_import', when='BEFORE'))],
+            },
+        ),
+        migrations.CreateModel(
+            name='RememberedMapping',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(max_length=40)),
+                ('signature', models.CharField(help_text='A digest of the headings, in any order.', max_length=64)),
+                ('options', models.JSONField()),
+                ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.programme')),
+                ('source', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['programme', 'signature'], name='mapping_by_headings')],
             },
         ),
         migrations.CreateModel(
@@ -108,6 +105,10 @@ class Migration(migrations.Migration):
                 ('data', models.BinaryField()),
                 ('source', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='chunks', to='core.import')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('source', 'position'), name='import_chunk_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='b7e6e3f1129d82087ddaa36df615a862202855da', operation='UPDATE', pgid='pgtrigger_never_updated_c7d80', table='core_importchunk', when='BEFORE'))],
+            },
         ),
         migrations.CreateModel(
             name='Membership',
@@ -115,10 +116,13 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('role', models.CharField(choices=[('viewer', 'Viewer'), ('technician', 'Technician'), ('breeder', 'Breeder'), ('manager', 'Manager')], default='viewer', max_length=20)),
                 ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to=settings.AUTH_USER_MODEL)),
+                ('programme', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to='core.programme')),
             ],
             options={
                 'verbose_name': 'member',
                 'ordering': ['user__username'],
+                'constraints': [models.UniqueConstraint(fields=('programme', 'user'), name='one_role_per_programme'), models.CheckConstraint(condition=models.Q(('role__in', ['viewer', 'technician', 'breeder', 'manager'])), name='core_membership_role_valid')],
+                'triggers': [pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'core.membership', NEW.id, '', 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='fa4325f3ff55c65d47e3810e2c2598da4f4ae4e6', operation='INSERT', pgid='pgtrigger_log_insert_3dce9', table='core_membership', when='AFTER')), pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'core.membership', NEW.id, '', 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='f9b09ffd467c11918f71140118f363b954990fcf', operation='UPDATE', pgid='pgtrigger_log_update_ca816', table='core_membership', when='AFTER')), pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'core.membership', gone.id, '', 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='ba5fd9fa3456dfac3cee2074cdf8ba8be2d7c8e3', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_e13ee', referencing='REFERENCING OLD TABLE AS deleted ', table='core_membership', when='AFTER'))],
             },
         ),
         migrations.CreateModel(
@@ -136,24 +140,6 @@ class Migration(migrations.Migration):
                 'verbose_name': 'API token',
                 'ordering': ['-created_at'],
             },
-        ),
-        migrations.CreateModel(
-            name='Programme',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', core.models.fields.NameField(max_length=255)),
-                ('is_demo', models.BooleanField(default=False, editable=False, verbose_name='simulated demo')),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-            ],
-            options={
-                'ordering': ['name'],
-                'constraints': [models.UniqueConstraint(django.db.models.functions.text.Lower('name'), name='programme_name_unique', violation_error_message='That name is taken.')],
-            },
-        ),
-        migrations.AddField(
-            model_name='membership',
-            name='programme',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to='core.programme'),
         ),
         migrations.CreateModel(
             name='Job',
@@ -176,12 +162,40 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['-id'],
+                'constraints': [models.CheckConstraint(condition=models.Q(('status__in', ['queued', 'running', 'finished', 'failed'])), name='core_job_status_valid')],
             },
         ),
-        migrations.AddField(
-            model_name='import',
-            name='programme',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='imports', to='core.programme'),
+        migrations.CreateModel(
+            name='Upload',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('file_name', models.TextField()),
+                ('size', models.BigIntegerField(help_text='In bytes.')),
+                ('kind', models.CharField(blank=True, max_length=40)),
+                ('options', models.JSONField(default=dict)),
+                ('preview', models.JSONField(help_text='What loading it with these options would do.', null=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('created_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL, verbose_name='uploaded by')),
+                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='core.job')),
+                ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='uploads', to='core.programme')),
+                ('record', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import')),
+            ],
+            options={
+                'ordering': ['-id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='UploadChunk',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('position', models.PositiveIntegerField()),
+                ('data', models.BinaryField()),
+                ('upload', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='chunks', to='core.upload')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('upload', 'position'), name='upload_chunk_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='15112abbf2545579b9d65ef72d0cdf1fa59abd54', operation='UPDATE', pgid='pgtrigger_never_updated_82e28', table='core_uploadchunk', when='BEFORE'))],
+            },
         ),
         migrations.CreateModel(
             name='Change',
@@ -201,117 +215,8 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['-id'],
+                'indexes': [models.Index(fields=['model', 'row_id'], name='change_of_row'), models.Index(condition=models.Q(('source__isnull', False)), fields=['source'], name='change_by_import'), models.Index(fields=['programme', '-id'], name='change_in_programme')],
+                'triggers': [pgtrigger.compiler.Trigger(name='permanent', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='50cbe8f7fb68954f8a290273cc08b84cffa804eb', operation='UPDATE OR DELETE', pgid='pgtrigger_permanent_520af', table='core_change', when='BEFORE'))],
             },
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='programme',
-            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.id, 'core.programme', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='e5d3473a027b2ee3180a7671f8bd1d3c5ade9fd6', operation='INSERT', pgid='pgtrigger_log_insert_38edf', table='core_programme', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='programme',
-            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.id, 'core.programme', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='a6f12b28fcd90f81a1e691ad9ee0843b75992961', operation='UPDATE', pgid='pgtrigger_log_update_9dad5', table='core_programme', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='programme',
-            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.id, 'core.programme', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='d5eff6a1e29511e72e2997fd3fe646eac5990f1f', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_69adf', referencing='REFERENCING OLD TABLE AS deleted ', table='core_programme', when='AFTER')),
-        ),
-        migrations.AddField(
-            model_name='rememberedmapping',
-            name='programme',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.programme'),
-        ),
-        migrations.AddField(
-            model_name='rememberedmapping',
-            name='source',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import'),
-        ),
-        migrations.AddField(
-            model_name='upload',
-            name='created_by',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL, verbose_name='uploaded by'),
-        ),
-        migrations.AddField(
-            model_name='upload',
-            name='job',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='core.job'),
-        ),
-        migrations.AddField(
-            model_name='upload',
-            name='programme',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='uploads', to='core.programme'),
-        ),
-        migrations.AddField(
-            model_name='upload',
-            name='record',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import'),
-        ),
-        migrations.AddField(
-            model_name='uploadchunk',
-            name='upload',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='chunks', to='core.upload'),
-        ),
-        migrations.AddConstraint(
-            model_name='importchunk',
-            constraint=models.UniqueConstraint(fields=('source', 'position'), name='import_chunk_unique'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='importchunk',
-            trigger=pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='b7e6e3f1129d82087ddaa36df615a862202855da', operation='UPDATE', pgid='pgtrigger_never_updated_c7d80', table='core_importchunk', when='BEFORE')),
-        ),
-        migrations.AddConstraint(
-            model_name='membership',
-            constraint=models.UniqueConstraint(fields=('programme', 'user'), name='one_role_per_programme'),
-        ),
-        migrations.AddConstraint(
-            model_name='membership',
-            constraint=models.CheckConstraint(condition=models.Q(('role__in', ['viewer', 'technician', 'breeder', 'manager'])), name='core_membership_role_valid'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='membership',
-            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'core.membership', NEW.id, '', 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='fa4325f3ff55c65d47e3810e2c2598da4f4ae4e6', operation='INSERT', pgid='pgtrigger_log_insert_3dce9', table='core_membership', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='membership',
-            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'core.membership', NEW.id, '', 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='f9b09ffd467c11918f71140118f363b954990fcf', operation='UPDATE', pgid='pgtrigger_log_update_ca816', table='core_membership', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='membership',
-            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'core.membership', gone.id, '', 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='ba5fd9fa3456dfac3cee2074cdf8ba8be2d7c8e3', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_e13ee', referencing='REFERENCING OLD TABLE AS deleted ', table='core_membership', when='AFTER')),
-        ),
-        migrations.AddConstraint(
-            model_name='job',
-            constraint=models.CheckConstraint(condition=models.Q(('status__in', ['queued', 'running', 'finished', 'failed'])), name='core_job_status_valid'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='import',
-            trigger=pgtrigger.compiler.Trigger(name='never_deleted', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot delete rows from % table', TG_TABLE_NAME;", hash='8ab936b4492e5f69d9f0bc6ed86547024a042c2e', operation='DELETE', pgid='pgtrigger_never_deleted_7a2e6', table='core_import', when='BEFORE')),
-        ),
-        migrations.AddIndex(
-            model_name='change',
-            index=models.Index(fields=['model', 'row_id'], name='change_of_row'),
-        ),
-        migrations.AddIndex(
-            model_name='change',
-            index=models.Index(condition=models.Q(('source__isnull', False)), fields=['source'], name='change_by_import'),
-        ),
-        migrations.AddIndex(
-            model_name='change',
-            index=models.Index(fields=['programme', '-id'], name='change_in_programme'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='change',
-            trigger=pgtrigger.compiler.Trigger(name='permanent', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;", hash='50cbe8f7fb68954f8a290273cc08b84cffa804eb', operation='UPDATE OR DELETE', pgid='pgtrigger_permanent_520af', table='core_change', when='BEFORE')),
-        ),
-        migrations.AddIndex(
-            model_name='rememberedmapping',
-            index=models.Index(fields=['programme', 'signature'], name='mapping_by_headings'),
-        ),
-        migrations.AddConstraint(
-            model_name='uploadchunk',
-            constraint=models.UniqueConstraint(fields=('upload', 'position'), name='upload_chunk_unique'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='uploadchunk',
-            trigger=pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='15112abbf2545579b9d65ef72d0cdf1fa59abd54', operation='UPDATE', pgid='pgtrigger_never_updated_82e28', table='core_uploadchunk', when='BEFORE')),
         ),
     ]

@@ -131,6 +131,11 @@ class ScopedAdmin(ModelAdmin):
         context = {**self.admin_site.each_context(request), "opts": self.opts, "page": page}
         return TemplateResponse(request, "core/record.html", context)
 
+    def ask(self, request: HttpRequest, title: str, page: Page, form: forms.Form, submit: str) -> HttpResponse:
+        """A page that ends in a form, whose button says `submit`."""
+        context = {**self.admin_site.each_context(request), "opts": self.opts, "title": title, "page": page}
+        return TemplateResponse(request, "core/options.html", context | {"form": form, "submit": submit})
+
     def get_urls(self) -> list[URLPattern]:
         view, prefix = self.admin_site.admin_view(self.export_list), f"{self.opts.app_label}_{self.opts.model_name}"
         tables = [path(f"table.{end}", view, {"suffix": end}, name=f"{prefix}_{end}") for end in FORMATS]

@@ -1,7 +1,6 @@
 import core.models.fields
 import django.db.models.deletion
 import pgtrigger.compiler
-import pgtrigger.migrations
 from django.db import migrations, models
 
 
@@ -25,6 +24,7 @@ class Migration(migrations.Migration):
             options={
                 'verbose_name_plural': 'assemblies',
                 'ordering': ['name'],
+                'constraints': [models.UniqueConstraint(fields=('programme', 'name'), name='assembly_name_unique')],
             },
         ),
         migrations.CreateModel(
@@ -39,6 +39,8 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['name'],
+                'constraints': [models.UniqueConstraint(fields=('programme', 'name'), name='panel_name_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'genomics.panel', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='fbcb408fa894794998fd46ebb9693ce0946a6610', operation='INSERT', pgid='pgtrigger_log_insert_0b4ff', table='genomics_panel', when='AFTER')), pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'genomics.panel', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='02121e2aff9ea7b82fa677c9d33280e4c1eae675', operation='UPDATE', pgid='pgtrigger_log_update_af181', table='genomics_panel', when='AFTER')), pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'genomics.panel', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='2b8bd304c9dbfba87abf690de120795d32fb0510', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_4d466', referencing='REFERENCING OLD TABLE AS deleted ', table='genomics_panel', when='AFTER'))],
             },
         ),
         migrations.CreateModel(
@@ -58,6 +60,8 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['panel_id', 'index'],
+                'constraints': [models.UniqueConstraint(fields=('panel', 'index'), name='marker_index_unique'), models.UniqueConstraint(fields=('panel', 'name'), name='marker_name_unique'), models.CheckConstraint(condition=models.Q(('position', None), ('assembly__isnull', False), _connector='OR'), name='position_has_assembly')],
+                'triggers': [pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.marker', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='0fe364f8805bd48f3086068cafc5ff8656a68d4d', operation='INSERT', pgid='pgtrigger_log_insert_9a104', table='genomics_marker', when='AFTER')), pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.marker', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='c874e686e4343dc2561c73941ce8ad1632d2670e', operation='UPDATE', pgid='pgtrigger_log_update_79551', table='genomics_marker', when='AFTER')), pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = gone.panel_id), 'genomics.marker', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='c0985518e5c570f093cbf5e0f2ed04ee663dc042', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_f9d72', referencing='REFERENCING OLD TABLE AS deleted ', table='genomics_marker', when='AFTER'))],
             },
         ),
         migrations.CreateModel(
@@ -72,6 +76,8 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['panel__name', 'name'],
+                'constraints': [models.UniqueConstraint(fields=('panel', 'name'), name='call_set_name_unique'), models.UniqueConstraint(condition=models.Q(('derived_from', None)), fields=('panel',), name='one_observed_set'), models.CheckConstraint(condition=models.Q(('encoding__in', ['two-bit'])), name='genomics_callset_encoding_valid')],
+                'triggers': [pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.callset', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='2e70ea549df06fa45055b2f012070a9f64fafe5a', operation='INSERT', pgid='pgtrigger_log_insert_2ab66', table='genomics_callset', when='AFTER')), pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.callset', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='2f416a1c643582264c57622e5cba7f780c7aaba5', operation='UPDATE', pgid='pgtrigger_log_update_1b3d9', table='genomics_callset', when='AFTER')), pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = gone.panel_id), 'genomics.callset', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='064dd592594daab99f33f91eb4c6b0a2abf63d35', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_fc737', referencing='REFERENCING OLD TABLE AS deleted ', table='genomics_callset', when='AFTER'))],
             },
         ),
         migrations.CreateModel(
@@ -88,6 +94,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['name', 'id'],
+                'triggers': [pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.sample', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='23c772e5c6463df3bfd9809a155be6b2aac43c80', operation='INSERT', pgid='pgtrigger_log_insert_8ee21', table='genomics_sample', when='AFTER')), pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.sample', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='c3cb2208086171bd2737fb439dbb9b58896b44f5', operation='UPDATE', pgid='pgtrigger_log_update_02d72', table='genomics_sample', when='AFTER')), pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = gone.panel_id), 'genomics.sample', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='ce035452805d837a98df1d0be412612fcee5cd2e', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_d9346', referencing='REFERENCING OLD TABLE AS deleted ', table='genomics_sample', when='AFTER'))],
             },
         ),
         migrations.CreateModel(
@@ -99,93 +106,9 @@ class Migration(migrations.Migration):
                 ('call_set', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='blocks', to='genomics.callset')),
                 ('sample', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='blocks', to='genomics.sample')),
             ],
-        ),
-        migrations.AddConstraint(
-            model_name='assembly',
-            constraint=models.UniqueConstraint(fields=('programme', 'name'), name='assembly_name_unique'),
-        ),
-        migrations.AddConstraint(
-            model_name='panel',
-            constraint=models.UniqueConstraint(fields=('programme', 'name'), name='panel_name_unique'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='panel',
-            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'genomics.panel', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='fbcb408fa894794998fd46ebb9693ce0946a6610', operation='INSERT', pgid='pgtrigger_log_insert_0b4ff', table='genomics_panel', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='panel',
-            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'genomics.panel', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='02121e2aff9ea7b82fa677c9d33280e4c1eae675', operation='UPDATE', pgid='pgtrigger_log_update_af181', table='genomics_panel', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='panel',
-            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'genomics.panel', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='2b8bd304c9dbfba87abf690de120795d32fb0510', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_4d466', referencing='REFERENCING OLD TABLE AS deleted ', table='genomics_panel', when='AFTER')),
-        ),
-        migrations.AddConstraint(
-            model_name='marker',
-            constraint=models.UniqueConstraint(fields=('panel', 'index'), name='marker_index_unique'),
-        ),
-        migrations.AddConstraint(
-            model_name='marker',
-            constraint=models.UniqueConstraint(fields=('panel', 'name'), name='marker_name_unique'),
-        ),
-        migrations.AddConstraint(
-            model_name='marker',
-            constraint=models.CheckConstraint(condition=models.Q(('position', None), ('assembly__isnull', False), _connector='OR'), name='position_has_assembly'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='marker',
-            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.marker', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='0fe364f8805bd48f3086068cafc5ff8656a68d4d', operation='INSERT', pgid='pgtrigger_log_insert_9a104', table='genomics_marker', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='marker',
-            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.marker', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='c874e686e4343dc2561c73941ce8ad1632d2670e', operation='UPDATE', pgid='pgtrigger_log_update_79551', table='genomics_marker', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='marker',
-            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = gone.panel_id), 'genomics.marker', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='c0985518e5c570f093cbf5e0f2ed04ee663dc042', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_f9d72', referencing='REFERENCING OLD TABLE AS deleted ', table='genomics_marker', when='AFTER')),
-        ),
-        migrations.AddConstraint(
-            model_name='callset',
-            constraint=models.UniqueConstraint(fields=('panel', 'name'), name='call_set_name_unique'),
-        ),
-        migrations.AddConstraint(
-            model_name='callset',
-            constraint=models.UniqueConstraint(condition=models.Q(('derived_from', None)), fields=('panel',), name='one_observed_set'),
-        ),
-        migrations.AddConstraint(
-            model_name='callset',
-            constraint=models.CheckConstraint(condition=models.Q(('encoding__in', ['two-bit'])), name='genomics_callset_encoding_valid'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='callset',
-            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.callset', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='2e70ea549df06fa45055b2f012070a9f64fafe5a', operation='INSERT', pgid='pgtrigger_log_insert_2ab66', table='genomics_callset', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='callset',
-            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.callset', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='2f416a1c643582264c57622e5cba7f780c7aaba5', operation='UPDATE', pgid='pgtrigger_log_update_1b3d9', table='genomics_callset', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='callset',
-            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = gone.panel_id), 'genomics.callset', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='064dd592594daab99f33f91eb4c6b0a2abf63d35', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_fc737', referencing='REFERENCING OLD TABLE AS deleted ', table='genomics_callset', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='sample',
-            trigger=pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(condition='WHEN (NEW.source_id IS NULL)', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.sample', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='23c772e5c6463df3bfd9809a155be6b2aac43c80', operation='INSERT', pgid='pgtrigger_log_insert_8ee21', table='genomics_sample', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='sample',
-            trigger=pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = NEW.panel_id), 'genomics.sample', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='c3cb2208086171bd2737fb439dbb9b58896b44f5', operation='UPDATE', pgid='pgtrigger_log_update_02d72', table='genomics_sample', when='AFTER')),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='sample',
-            trigger=pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        (SELECT programme_id FROM genomics_panel WHERE id = gone.panel_id), 'genomics.sample', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='ce035452805d837a98df1d0be412612fcee5cd2e', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_d9346', referencing='REFERENCING OLD TABLE AS deleted ', table='genomics_sample', when='AFTER')),
-        ),
-        migrations.AddConstraint(
-            model_name='callblock',
-            constraint=models.UniqueConstraint(fields=('call_set', 'sample', 'block'), name='call_block_unique'),
-        ),
-        pgtrigger.migrations.AddTrigger(
-            model_name='callblock',
-            trigger=pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='1fb70c1c7ac6d30fd5e338ada70b0f2611713fc2', operation='UPDATE', pgid='pgtrigger_never_updated_112cb', table='genomics_callblock', when='BEFORE')),
+            options={
+                'constraints': [models.UniqueConstraint(fields=('call_set', 'sample', 'block'), name='call_block_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='1fb70c1c7ac6d30fd5e338ada70b0f2611713fc2', operation='UPDATE', pgid='pgtrigger_never_updated_112cb', table='genomics_callblock', when='BEFORE'))],
+            },
         ),
     ]

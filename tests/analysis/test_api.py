@@ -7,6 +7,7 @@ from django.test import Client
 
 from breeding.models import Germplasm
 from core.models import ApiToken, User
+from tests.prepared import prepare
 from tests.simulated import dosages, lines
 
 ENTRIES = "/api/v1/selection-lists/best/entries/"
@@ -15,13 +16,17 @@ ENTRIES = "/api/v1/selection-lists/best/entries/"
 @pytest.fixture
 def api(winnow, loader):
     """A viewer's client, on a programme with a published model for a higher-is-better and a lower-is-better trait."""
-    loader.basics()
-    loader.trials(loader.plots)
-    loader.genotypes(dosages().loc[lines(True)])
-    for trait in ("yield", "boron"):
-        winnow("model", "add", trait, "--method", "gblup")
-    winnow("selection", "add", "best", "--model", "yield", "--top", 30)
-    winnow("nightly")
+
+    def publish():
+        loader.basics()
+        loader.trials(loader.plots)
+        loader.genotypes(dosages().loc[lines(True)])
+        for trait in ("yield", "boron"):
+            winnow("model", "add", trait, "--method", "gblup")
+        winnow("selection", "add", "best", "--model", "yield", "--top", 30)
+        winnow("nightly")
+
+    prepare("two published models", publish)
     return client_for(winnow("token", "create").out.strip())
 
 

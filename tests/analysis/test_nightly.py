@@ -10,6 +10,7 @@ from analysis.models import Gebv, ModelDefinition, Publication, Run, SelectionEn
 from analysis.publishing import publication
 from breeding.models import Trait
 from genomics.models import Sample
+from tests.prepared import prepare
 from tests.simulated import dosages, lines
 
 
@@ -59,7 +60,7 @@ def fresh(winnow, loader):
 
 @pytest.fixture
 def season(fresh):
-    assert "version 1 is published" in fresh.start()
+    assert "version 1 is published" in prepare("the first night", fresh.start)
     return fresh
 
 
@@ -262,7 +263,6 @@ def test_list_versions_cannot_be_changed_or_deleted(season):
         (["selection", "set", "best", "--top", 0], "top"),
     ],
 )
-def test_bad_definitions_are_refused(fresh, words, message):
-    fresh.start(None, "--method", "gblup")
+def test_bad_definitions_are_refused(season, words, message):
     with pytest.raises(CommandError, match=message):
-        fresh.winnow(*words)
+        season.winnow(*words)

@@ -1,22 +1,24 @@
 import pytest
-from django.db import transaction
 from django.test import Client
 
 from core.models import User
+from tests.prepared import prepare
 from tests.winnow.two_programmes import OURS, THEIRS, build
 
 
-@pytest.fixture(scope="module")
-def both_programmes(django_db_setup, django_db_blocker, tmp_path_factory):
-    """Built once for a module's tests, each of which rolls back to this. Gives their files' folder and their tokens."""
-    folder = tmp_path_factory.mktemp("programmes")
-    with django_db_blocker.unblock(), transaction.atomic():
-        yield folder, build(OURS, folder) | build(THEIRS, folder)
-        transaction.set_rollback(True)
+@pytest.fixture
+def both_programmes(db, tmp_path_factory):
+    """The folder of their files, and their members' tokens."""
+
+    def build_both():
+        folder = tmp_path_factory.mktemp("programmes")
+        return folder, build(OURS, folder) | build(THEIRS, folder)
+
+    return prepare("two programmes", build_both)
 
 
 @pytest.fixture
-def client_of(both_programmes, db):
+def client_of(both_programmes):
     """Makes the client of a member of either programme, with a session and a token, or of nobody."""
     _, tokens = both_programmes
 

@@ -36,8 +36,8 @@ def test_the_maize_programme_reaches_a_selection_list_over_http(tmp_path):
             against_stored = [fold.predicted.corr(stored[f"{trait}_blue"]) for _, fold in own.groupby("fold")]
             assert sum(against_stored) / 5 >= FLOORS[trait]
 
-        for trait in FLOORS:
-            winnow("model", "add", trait)
+        for trait, method in (("yield", "bayesr"), ("height", "gblup")):
+            winnow("model", "add", trait, "--method", method)
             winnow("selection", "add", f"top-{trait}", "--model", trait, "--top", 20)
         height, grain = winnow("nightly").splitlines()
         assert "version 1 is published" in grain and f"wrong unit: {', '.join(IN_INCHES)}" in height

@@ -1,6 +1,8 @@
 """Loading a million simulated observations, against a bare COPY of the same rows, and the admin's queries after it.
 
 python -m benchmarks.loading [--observations N] [--repeats N]
+
+The exit status is 1 if a load takes over ten times the COPY, or a page's queries grow with the data.
 """
 
 import argparse
@@ -16,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+MAX_RATIO = 10
 TRAITS, PLOTS_PER_TRIAL, LINES = 10, 500, 5000
 PLAIN_TABLE = """
     CREATE TABLE plain (
@@ -107,7 +110,8 @@ def visit_pages() -> dict[str, tuple[int, float]]:
     return found
 
 
-def compare(folder: Path, observations: int, repeats: int) -> None:
+def compare(folder: Path, observations: int, repeats: int) -> bool:
+    """Print the figures, and return whether the targets are met."""
     small = simulate(2 * PLOTS_PER_TRIAL * TRAITS)
     small.to_csv(folder / "small.csv", index=False)
     time_load(folder / "small.csv", len(small) * TRAITS)
@@ -117,15 +121,19 @@ def compare(folder: Path, observations: int, repeats: int) -> None:
     design = [name for name in wide if not name.startswith("trait ")]
     long = wide.melt(design, var_name="trait", ignore_index=False).sort_index(kind="stable")
     print(f"{len(long):,} observations on {len(wide):,} plots; the median of {repeats}.")
+    met = True
     for name, table in (("wide", wide), ("long", long)):
         table.to_csv(path := folder / f"{name}.csv", index=False)
         runs = [(time_copy(wide), *time_load(path, len(long))) for _ in range(repeats)]
         copy, load, megabytes = map(statistics.median, zip(*runs, strict=True))
         print(f"{name}: load {load:.1f} s in {megabytes:,.0f} MB, COPY {copy:.1f} s, ratio {load / copy:.1f}")
+        met &= load <= MAX_RATIO * copy
 
     print(f"\n{'page':<22}queries at {len(small) * TRAITS:,} and at {len(long):,} observations; seconds at the latter")
     for name, (queries, seconds) in visit_pages().items():
         print(f"{name:<22}{with_few[name][0]:>4}{queries:>4}{seconds:>8.2f}")
+        met &= queries <= with_few[name][0]
+    return met
 
 
 def main() -> None:
@@ -146,7 +154,7 @@ def main() -> None:
         django.setup()
         try:
             prepare_database(migrate=True)
-            compare(Path(folder), arguments.observations, arguments.repeats)
+            sys.exit(0 if compare(Path(folder), arguments.observations, arguments.repeats) else 1)
         finally:
             subprocess.run([sys.executable, "-m", "winnow", "stop"], check=False, capture_output=True)
 

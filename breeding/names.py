@@ -28,7 +28,9 @@ class Registry:
         rows = Germplasm.objects.unmerged() if model is Germplasm else model._default_manager.all()
         self.ids: dict[str, int] = dict(rows.filter(programme=load.programme).values_list("name", "pk"))
         self._spellings = line_spellings(load.programme) if model is Germplasm else {name: name for name in self.ids}
-        self._typed = {typed(spelling): name for spelling, name in sorted(self._spellings.items(), reverse=True)}
+        # Lines may differ by case alone, but a place typed in capitals or with a full stop is the same place.
+        self._key = typed if model is Germplasm else _spelling
+        self._typed = {self._key(spelling): name for spelling, name in sorted(self._spellings.items(), reverse=True)}
         self._read: dict[str, str] = {}
         self._first_spelt: dict[str, str] = {}
         self._to_keep: dict[str, str] = {}
@@ -38,7 +40,7 @@ class Registry:
         """The stored name that a file's name stands for, or else the name that it would be registered under."""
         if name not in self._read:
             meant = self._load.renames.get(name, name)
-            key = loose_key(meant) if self._load.options.match_loosely else typed(meant)
+            key = loose_key(meant) if self._load.options.match_loosely else self._key(meant)
             self._read[name] = found = self._stored(meant) or self._first_spelt.setdefault(key, meant)
             if not self.owner_of(name) and typed(name) != typed(found):
                 is_renamed = name in self._load.renames
@@ -123,7 +125,7 @@ class Registry:
 
     def owner_of(self, name: str) -> str:
         """The stored row that has just this name, whatever the options allow."""
-        return self._spellings.get(name) or self._typed.get(typed(name), "")
+        return self._spellings.get(name) or self._typed.get(self._key(name), "")
 
     def _stored(self, name: str) -> str:
         if (found := self.owner_of(name)) or not name or not self._load.options.match_loosely:
@@ -144,7 +146,7 @@ class Registry:
 
     def _learn(self, spelling: str, name: str) -> None:
         self._spellings[spelling] = name
-        self._typed.setdefault(typed(spelling), name)
+        self._typed.setdefault(self._key(spelling), name)
 
     def _list_intermediates(self, names: set[str]) -> None:
         """A cross that a file names in its own right, as the entry of a trial say, is a line like any other."""

@@ -33,20 +33,20 @@ def is_unnamed(text: str) -> bool:
 
 
 def looks_numeric(text: str) -> bool:
-    text = _narrowed(text)
+    text = narrowed(text)
     return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
 
 
 def reads_either_way(text: str) -> bool:
     """Whether the one mark in a number could stand for decimals or for thousands."""
-    return bool(_EITHER_WAY.fullmatch(_narrowed(text)))
+    return bool(_EITHER_WAY.fullmatch(narrowed(text)))
 
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The decimal marks that these values prove to be in use. `1,234` proves nothing, but `12,5` does."""
     marks: set[str] = set()
     for text in set(texts):
-        text = _narrowed(text)
+        text = narrowed(text)
         if _EITHER_WAY.fullmatch(text):
             continue
         if _PLAIN.fullmatch(text):
@@ -63,7 +63,7 @@ def marks_in_file(texts: Iterable[str], separator: str) -> set[str]:
 
 def parse_number(text: str, marks: set[str]) -> float:
     """Read one value, given the decimal marks in use around it."""
-    written = _narrowed(text)
+    written = narrowed(text)
     if unclear := _EITHER_WAY.fullmatch(written):
         mark = unclear["mark"]
         if marks == {_OTHER_MARK[mark]}:
@@ -82,7 +82,7 @@ def parse_number(text: str, marks: set[str]) -> float:
 
 def parse_whole(text: str, low: int, high: int) -> int:
     """Read a whole number, which a spreadsheet may have saved as `12.0`."""
-    digits = re.sub(r"[.,]0{1,2}$", "", _narrowed(text))
+    digits = re.sub(r"[.,]0{1,2}$", "", narrowed(text))
     if not re.fullmatch(r"[+-]?[0-9]{1,18}", digits):
         raise NotANumber(f'"{text}" is not a whole number')
     if not low <= int(digits) <= high:
@@ -98,6 +98,6 @@ def parse_label(text: str) -> str:
         return text
 
 
-def _narrowed(text: str) -> str:
+def narrowed(text: str) -> str:
     """With a plain minus sign, and without the wide digits that East Asian keyboards type."""
     return text if text.isascii() else text.translate(_NARROW)

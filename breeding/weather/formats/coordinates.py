@@ -4,7 +4,7 @@ import math
 import re
 from typing import Protocol
 
-from core.tables.numbers import NotANumber, is_missing
+from core.tables.numbers import NotANumber, is_missing, narrowed
 
 LOWEST_LAND, HIGHEST_LAND = -450, 8850
 _EARTH_KM = 6371
@@ -31,7 +31,7 @@ def parse_degrees(text: str, axis: str) -> float | None:
     if is_missing(text):
         return None
     hemispheres, limit = _AXES[axis]
-    written = _WORDS.sub("", text.upper()).replace("\u2212", "-").replace("\u2013", "-").replace(",", ".")
+    written = _WORDS.sub("", narrowed(text).upper()).replace("\u2013", "-").replace(",", ".")
     if re.fullmatch(rf"[+-]?{_PART}E[+-]?[0-9]{{1,2}}", written):
         written = f"{float(written):.10f}"
     if packed := _PACKED.fullmatch(written):

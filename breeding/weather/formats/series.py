@@ -99,7 +99,8 @@ def _measurements(grid: Grid, choices: Choices, weather: Weather) -> list[Series
 
 def _parse(grid: Grid, series: Series, marks: set[str], missing: set[str], weather: Weather) -> int:
     """Fill in the readings, and count the numbers that were codes for a missing value."""
-    number = cache(lambda text: parse_number(text, marks))
+    unit = (series.written_unit or bracketed(series.title)) if series.variable else ""
+    number = cache(lambda text: parse_number(text.removesuffix(unit).rstrip(), marks))
     no_value = _NO_VALUE | _NO_WEATHER if series.variable else _NO_VALUE
     code_place, part = grid.codes.get(series.place, (None, slice(None)))
     coded = 0

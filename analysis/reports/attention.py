@@ -20,7 +20,7 @@ from genomics.models import Sample
 Item = tuple[Link, str]
 
 _OVERDUE = timedelta(hours=36)
-_FAILURES_KEPT = timedelta(days=7)
+_RECENT = timedelta(days=7)
 _FAILURES_SHOWN = 5
 
 
@@ -51,10 +51,14 @@ def about_models(
 
 
 def about_runs(programme: Programme) -> Iterator[Item]:
-    """The latest run of each analysis that somebody asked for, if the data have moved on."""
+    """The latest run of each analysis that somebody asked for this week, if the data have moved on."""
     runs = programme.runs.filter(status=Run.Status.FINISHED, method__in=analyses(), versions=None)
     of_updates = ModelVersion.objects.filter(validation__uses__run=OuterRef("pk"))
-    asked = runs.filter(~Exists(of_updates)).annotate(asked=Max("requests__created_at")).filter(asked__isnull=False)
+    asked = (
+        runs.filter(~Exists(of_updates))
+        .annotate(asked=Max("requests__created_at"))
+        .filter(asked__gt=timezone.now() - _RECENT)
+    )
     latest = {
         method: (pk, moment) for method, pk, moment in asked.order_by("asked").values_list("method", "pk", "asked")
     }
@@ -66,7 +70,7 @@ def about_runs(programme: Programme) -> Iterator[Item]:
 def about_jobs(programme: Programme) -> Iterator[Item]:
     jobs = programme.jobs.exclude(kind=UPDATE)
     again = jobs.filter(kind=OuterRef("kind"), arguments=OuterRef("arguments"), pk__gt=OuterRef("pk"))
-    failed = jobs.filter(~Exists(again), status=Job.Status.FAILED, finished_at__gt=timezone.now() - _FAILURES_KEPT)
+    failed = jobs.filter(~Exists(again), status=Job.Status.FAILED, finished_at__gt=timezone.now() - _RECENT)
     for job in failed[:_FAILURES_SHOWN]:
         yield Link.to(job, "Job failed"), f"{job.title}, {shown(job.finished_at)}: {job.outcome}"
     if (more := failed.count() - _FAILURES_SHOWN) > 0:

@@ -77,7 +77,7 @@ def _field_maps(fit: Stored) -> list[Figure]:
     def heat_map(title: str, values: Floats, **colours: object) -> Figure:
         trace = {
             **{"type": "heatmap", "x": numbers(column), "y": numbers(row), "z": numbers(values[placed])},
-            "text": [plain(names[line]) for line in lines],
+            "text": [plain(names.get(line, "a line since removed")) for line in lines],
             "hovertemplate": "%{text}<br>row %{y}, column %{x}<br>%{z}<extra></extra>",
             **{"hoverongaps": False, "xgap": 1, "ygap": 1, "colorbar": {"thickness": 10}, **colours},
         }

@@ -22,6 +22,7 @@ _RESTORE_DELETED = """
     SELECT was.id, {values} FROM core_change, jsonb_populate_record(NULL::{table}, before) AS was
     WHERE core_change.id <= %(last)s AND core_change.source_id = %(source)s AND model = %(model)s
         AND core_change.action = 'deleted' AND was.source_id IS DISTINCT FROM %(source)s
+    RETURNING id
 """
 # Of several values under one key the last stands, so that of the import's first change to each column does.
 _RESTORE_CHANGED = """
@@ -32,6 +33,7 @@ _RESTORE_CHANGED = """
         WHERE id <= %(last)s AND source_id = %(source)s AND model = %(model)s AND action = 'changed' GROUP BY row_id
     ) AS earlier
     WHERE stored.id = earlier.row_id
+    RETURNING stored.id
 """
 
 
@@ -86,7 +88,7 @@ def _reverse(record: Import, dependants: Dependants, advance: Advance) -> Iterat
         if not model.outlives_import:
             removed[model] += _delete(model.removable(rows_added(model, record)))
     added = {model: list(rows_added(model, record).values_list("pk", flat=True)) for model in models}
-    restored = {model: _restore(model, record, last_change) for model in reversed(models)}
+    restored = {model: len(_restore(model, record, last_change) - set(added[model])) for model in reversed(models)}
     # Names that an earlier undo had to keep may be free now. Lines refer to lines, so one pass may not be enough.
     while sum(
         (freed := {model: _delete(_unused(model, record)) for model in models if model.outlives_import}).values()
@@ -106,19 +108,19 @@ def _delete(rows: "QuerySet[Any]") -> int:
     return rows.delete()[1].get(rows.model._meta.label, 0)
 
 
-def _restore(model: type[Imported], record: Import, last_change: int) -> int:
+def _restore(model: type[Imported], record: Import, last_change: int) -> set[int]:
     fields = [field for field in model._meta.concrete_fields if not field.primary_key and not field.generated]
     parts = {
         "table": sql.Identifier(model._meta.db_table),
         "columns": sql.SQL(", ").join(sql.Identifier(str(field.column)) for field in fields),
         "values": sql.SQL(", ").join(sql.Identifier("was", str(field.column)) for field in fields),
     }
-    restored = 0
+    restored: set[int] = set()
     with connection.cursor() as cursor:
         for statement in (_RESTORE_CHANGED, _RESTORE_DELETED):
             values: dict[str, Any] = {"last": last_change, "source": record.pk, "model": model._meta.label_lower}
             cursor.execute(sql.SQL(statement).format(**parts).as_string(), values)
-            restored += cursor.rowcount
+            restored.update(pk for [pk] in cursor.fetchall())
     return restored
 
 

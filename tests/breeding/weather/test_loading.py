@@ -189,6 +189,9 @@ def test_the_simulated_programme_has_weather_for_every_field_trial(winnow, progr
 
 def test_a_place_typed_two_ways_is_one_and_a_cell_may_repeat_its_columns_unit(weather):
     weather("location,date,rain (mm)\nMock,2020-01-01,1.5 mm\nMOCK.,2020-01-02,2\n")
-    assert list(WeatherDay.objects.order_by("date").values_list("location__name", "rain")) == [("Mock", 1.5), ("Mock", 2)]
+    assert list(WeatherDay.objects.order_by("date").values_list("location__name", "rain")) == [
+        ("Mock", 1.5),
+        ("Mock", 2),
+    ]
     with pytest.raises(CommandError, match='"1 in" is not a number'):
         weather("location,date,rain (mm)\nMock,2020-01-03,1 in\n")

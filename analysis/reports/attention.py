@@ -52,7 +52,7 @@ def about_models(
 
 def about_runs(programme: Programme) -> Iterator[Item]:
     """The latest run of each analysis that somebody asked for this week, if the data have moved on."""
-    runs = programme.runs.filter(status=Run.Status.FINISHED, method__in=analyses(), versions=None)
+    runs = programme.runs.filter(status=Run.Status.FINISHED, method__in=analyses(), versions=None, uses=None)
     of_updates = ModelVersion.objects.filter(validation__uses__run=OuterRef("pk"))
     asked = (
         runs.filter(~Exists(of_updates))

@@ -1,4 +1,5 @@
 import csv
+import gc
 import io
 import shutil
 from dataclasses import dataclass
@@ -10,11 +11,30 @@ from django.core.management import call_command
 from core.models import Programme
 from winnow.services import postgres
 
+SLOW_MODULES = ("test_maize.py", "test_installed.py", "test_browser.py")
+
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """The tests' database is a real PostgreSQL, started as Winnow starts its own."""
     postgres.ensure_running(settings.WINNOW_HOME)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    """Each of three processes gets a third of the list, and should begin with one of the slow modules."""
+    result = yield
+    slow = [[item for item in items if item.path.name == name] for name in SLOW_MODULES]
+    third, items[:] = len(items) // 3, [item for item in items if item.path.name not in SLOW_MODULES]
+    for place, own in enumerate(slow):
+        start = place * (third + 1)
+        items[start:start] = own
+    return result
+
+
+def pytest_collection_finish():
+    gc.freeze()  # all that is imported by now stays, so the collector need not walk it
+    gc.set_threshold(50_000)
 
 
 def pytest_unconfigure():

@@ -67,6 +67,7 @@ def _run(arguments: list[str]) -> None:
     use_settings()
     django.setup()
     gc.freeze()
+    gc.set_threshold(50_000)
     gc.enable()
     if arguments[0] not in {*get_commands(), "help"}:
         sys.exit(f'There is no command "{arguments[0]}".\n\n{_usage()}')

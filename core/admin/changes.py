@@ -7,7 +7,7 @@ from django.utils.text import Truncator
 
 from core.access import Action
 from core.change_reports import report_changes
-from core.models import Change, Membership
+from core.models import ApiToken, Change, Membership
 from core.models.history import TRACKED
 from core.sections import Link, Section
 from core.ui.pages import Page
@@ -32,8 +32,10 @@ class ChangeAdmin(RecordAdmin):
     show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        """Who the members are is for managers to know."""
-        hidden = Q(model=Membership._meta.label_lower) & ~Q(programme__in=programmes(request, Action.MANAGE))
+        """Members and tokens are for managers to know of."""
+        hidden = Q(model__in=[model._meta.label_lower for model in (Membership, ApiToken)]) & ~Q(
+            programme__in=programmes(request, Action.MANAGE)
+        )
         return super().get_queryset(request).exclude(hidden)
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:

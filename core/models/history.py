@@ -22,11 +22,17 @@ _ENTRY = """
     {rest};
     RETURN NULL;
 """
-_DIFFERENCES = "FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0"
+_DIFFERENCES = "FROM jsonb_each({old}) WHERE value <> becomes -> key HAVING count(*) > 0"
 
 
-def keeps_history() -> Callable[[Model], Model]:
-    """Log each change to the model's rows. A row that a file adds needs no entry, since it names its import."""
+def keeps_history(secret: str = "") -> Callable[[Model], Model]:
+    """Log each change to the model's rows. A row that a file adds needs no entry, since it names its import.
+
+    A `secret` column is left out of the log.
+    """
+
+    def cells(row: str) -> str:
+        return f"to_jsonb({row}) - '{secret}'" if secret else f"to_jsonb({row})"
 
     def register(model: Model) -> Model:
         fields = {field.name for field in model._meta.fields}
@@ -43,7 +49,7 @@ def keeps_history() -> Callable[[Model], Model]:
                 when=pgtrigger.After,
                 operation=pgtrigger.Insert,
                 condition=pgtrigger.Condition("NEW.source_id IS NULL") if "source" in fields else None,
-                func=entry("added", "NEW", "NULL", "to_jsonb(NEW)"),
+                func=entry("added", "NEW", "NULL", cells("NEW")),
             ),
             pgtrigger.Trigger(
                 name="log_update",
@@ -55,7 +61,7 @@ def keeps_history() -> Callable[[Model], Model]:
                     "NEW",
                     "jsonb_object_agg(key, value)",
                     "jsonb_object_agg(key, becomes -> key)",
-                    _DIFFERENCES,
+                    _DIFFERENCES.format(old=cells("OLD")),
                 ),
             ),
             pgtrigger.Trigger(
@@ -64,7 +70,7 @@ def keeps_history() -> Callable[[Model], Model]:
                 operation=pgtrigger.Delete,
                 level=pgtrigger.Statement,
                 referencing=pgtrigger.Referencing(old="deleted"),
-                func=entry("deleted", "gone", "to_jsonb(gone)", "NULL", "FROM deleted AS gone"),
+                func=entry("deleted", "gone", cells("gone"), "NULL", "FROM deleted AS gone"),
             ),
         )(model)
 

@@ -56,6 +56,7 @@ class Membership(Scoped):
         return f"{self.user} ({self.role}, {self.programme})"
 
 
+@keeps_history(secret="digest")
 class ApiToken(Scoped):
     """Lets a program read one programme as one of its members. Only a hash of the secret is kept."""
 

@@ -13,5 +13,11 @@ def loader(db, tmp_path):
 
 @pytest.fixture
 def loaded(loader):
-    prepare("every simulated file", loader.everything)
+    """With its trials fitted, since most runs would only do that again."""
+
+    def load_and_fit():
+        loader.everything()
+        loader.run("run", "spatial")
+
+    prepare("every simulated file", load_and_fit)
     return loader

@@ -83,7 +83,7 @@ def test_the_same_inputs_reuse_the_run_and_other_inputs_do_not(winnow, loaded):
     assert (winnow(*short).last_line, Run.objects.count()) == (first, stages)
     reseeded = winnow(*short, "--seed", 2).last_line
     assert reseeded != first and not gebvs(winnow, first).equals(gebvs(winnow, reseeded))
-    assert Run.objects.filter(method=TrialFitStage.name).count() == 12
+    assert Run.objects.filter(method=TrialFitStage.name, trait__name="yield").count() == 12
     winnow(*short)
     assert gebvs(winnow).equals(gebvs(winnow, first)), "a method's name means the run last asked for"
 
@@ -117,7 +117,7 @@ def test_a_queued_run_computes_from_the_data_as_they_were(winnow, loaded):
 
 
 def test_a_run_planned_by_another_version_of_a_method_is_not_computed(winnow, loaded, monkeypatch):
-    queued = Run.objects.get(pk=winnow("run", "spatial", "--background").last_line)
+    queued = Run.objects.get(pk=winnow("run", "spatial", "--model", "none", "--background").last_line)
     monkeypatch.setattr(TrialFitStage, "version", TrialFitStage.version + 1)
     with pytest.raises(Refusal, match="another version"):
         execute(queued, Reporter())
@@ -169,7 +169,7 @@ def test_one_bad_trial_stops_no_other_and_the_reason_is_kept(winnow, loaded):
 def test_a_run_that_can_fit_nothing_fails_with_the_reason(winnow, loaded):
     with pytest.raises(CommandError, match="No trial could be fitted"):
         winnow("run", "spatial", "--trait", "boron", "--model", "ar1")
-    assert Run.objects.get(method="spatial").status == Run.Status.FAILED
+    assert Run.objects.filter(method="spatial").latest("pk").status == Run.Status.FAILED
 
 
 @pytest.mark.parametrize(("collapse", "expected"), [("mean", 4), ("median", 3), ("max", 9), ("sum", 12), ("last", 3)])

@@ -36,6 +36,12 @@ def test_the_same_file_twice_changes_nothing(winnow, write, flags):
     assert Import.objects.count() == 1
 
 
+def test_a_file_that_is_stored_whole_is_not_even_read(winnow, write):
+    words = ("load", "trials", write(GOOD), "--create-missing")
+    winnow(*words)
+    assert "already loaded, as data.csv" in winnow(*words, "--skip-bad-rows").err
+
+
 def test_a_file_is_read_again_once_its_other_trait_is_registered(winnow, write, programme):
     winnow("load", "trials", write(GOOD), "--create-missing")
     later = write("line,yield,height\nA,3,40\n", "later.csv")

@@ -51,7 +51,7 @@ def test_a_superuser_with_several_programmes_can_open_every_page(client_of):
     for model in admin.site._registry:
         assert client.get(Link.to_list("", model).url).status_code == 200
         assert client.get(Link.to(row_of(model, OURS)).url).status_code == 200
-    for stage in Run.objects.all():
+    for stage in Run.objects.order_by("method", "pk").distinct("method"):
         assert client.get(Link.to(stage).url).status_code == 200
 
 
@@ -156,6 +156,10 @@ def test_a_manager_adds_a_member_and_issues_a_token_each_shown_once(client_of):
     assert token not in client.get(Link.to(member.tokens.get()).url).text
     client.post(reverse("admin:core_apitoken_revoke", args=[member.tokens.get().pk]))
     assert robot.get("/api/v1/gebvs/").status_code == 401
+    assert "API token robot" in client.get(Link.to_list("", Change).url).text
+    revoked, issued = Change.objects.filter(model="core.apitoken", name="robot")
+    assert (revoked.actor, list(revoked.after), "digest" in issued.after) == (f"{OURS}-manager", ["revoked_at"], False)
+    assert "API token robot" not in client_of(OURS, "breeder").get(Link.to_list("", Change).url).text
 
 
 def test_a_loaded_file_comes_back_byte_for_byte(client_of, both_programmes):
@@ -194,7 +198,7 @@ def test_the_overview_lists_what_needs_attention(client_of, winnow):
 
     client, programme = client_of(OURS, "breeder"), row_of(Programme, OURS)
     assert list(attention()) == ["Uploads waiting"]
-    winnow("run", "spatial", "--programme", OURS)
+    winnow("run", "spatial", "--model", "none", "--programme", OURS)
     Sample.objects.filter(name=f"{OURS}-line3").update(excluded=True)
     Job.objects.filter(programme=programme).update(started_at=timezone.now() - timedelta(days=2))
     failed = {"programme": programme, "status": "failed", "finished_at": timezone.now()}

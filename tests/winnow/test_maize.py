@@ -25,7 +25,9 @@ def test_the_maize_programme_reaches_a_selection_list_over_http(tmp_path):
         trials = pd.read_csv(io.StringIO(winnow("trial", "list")))
         assert (len(trials), trials.plots.sum()) == (111, 61_126)
 
-        winnow("run", "validate", "--model", "bayesr", "--model", "gblup", "--folds", maize / "expected/hybrids.csv.gz")
+        # Short chains, to save minutes. The nightly update below runs BayesR until it converges.
+        folds = ("--folds", maize / "expected/hybrids.csv.gz", "--iterations", 150)
+        winnow("run", "validate", "--model", "bayesr", "--model", "gblup", *folds)
         accuracy = pd.read_csv(io.StringIO(winnow("export", "run", "validate", "accuracy")))
         assert len(accuracy) == 4 and (accuracy.accuracy >= accuracy.trait.map(FLOORS)).all()
         predictions = pd.read_csv(

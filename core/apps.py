@@ -3,6 +3,7 @@ from django.contrib.admin.apps import SimpleAdminConfig
 from django.db.backends.signals import connection_created
 
 from core.changes import name_the_operator
+from core.database import plan_without_compiling
 from core.discovery import import_all
 
 
@@ -13,6 +14,7 @@ class CoreConfig(AppConfig):
 
     def ready(self) -> None:
         connection_created.connect(name_the_operator)
+        connection_created.connect(plan_without_compiling)
         import_all("importers")
 
 

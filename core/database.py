@@ -60,7 +60,13 @@ def plan_for_bulk() -> None:
     query of a second then takes minutes.
     """
     with connection.cursor() as cursor:
-        cursor.execute("SET LOCAL enable_nestloop = off; SET LOCAL jit = off")
+        cursor.execute("SET LOCAL enable_nestloop = off")
+
+
+def plan_without_compiling(connection: Any, **signal: Any) -> None:
+    """Where statistics lag, PostgreSQL's JIT can spend seconds compiling a query that takes milliseconds."""
+    with connection.cursor() as cursor:
+        cursor.execute("SET jit = off")
 
 
 @contextmanager

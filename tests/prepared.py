@@ -22,6 +22,7 @@ def prepare(name, build):
             with cursor.copy(f"COPY {table} FROM STDIN (FORMAT binary)") as copy:
                 copy.write(data)
         cursor.execute("SET LOCAL session_replication_role = origin")
+        cursor.execute(f"ANALYZE {', '.join(contents)}")  # the statistics are of other tests' rows, long rolled back
     return built
 
 

@@ -13,7 +13,7 @@ from core.tables.numbers import NotANumber, is_missing, parse_whole
 from core.tables.reader import Table, read_table
 from core.tables.source import Source
 from core.text import fold, some
-from genomics.formats.batch import MOST_PROBLEMS, Batch, MarkerInfo, SampleInfo
+from genomics.formats.batch import MOST_PROBLEMS, Batch, MarkerInfo, Markers, SampleInfo
 from genomics.formats.coding import BAD, CODINGS, VALUES, Symbols, count_values, decode, detect_coding
 from genomics.formats.layout import (
     LINES_IN_ROWS,
@@ -80,10 +80,10 @@ def read_dosages(
     calls = decode(grid.symbols, coding)
     if layout == LINES_IN_ROWS:
         samples = [SampleInfo(row.name, row.row, corner) for row in grid.rows]
-        batch = Batch(samples, [MarkerInfo(name, table.header_row) for name in headings], calls, coding=coding)
+        batch = Batch(samples, Markers(MarkerInfo(name, table.header_row) for name in headings), calls, coding=coding)
     else:
         samples = [SampleInfo(name, table.header_row, name) for name in headings]
-        batch = Batch(samples, grid.rows, calls.T, coding=coding)
+        batch = Batch(samples, Markers(grid.rows), calls.T, coding=coding)
     batch.notes.append(f"Read as a dosage table with {layout.replace('-', ' ')}, coded {coding}. {remark}".strip())
     if "alt" in columns.facts:
         batch.notes.append("Its numbers are taken to count the ALT allele.")

@@ -59,6 +59,18 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Derivation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('call_set', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='derivations', to='genomics.callset')),
+                ('run', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='derivation', to='analysis.run')),
+            ],
+            options={
+                'ordering': ['id'],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_updated', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;", hash='20a37c09829bdccbd10f4df812989d9a93c73390', operation='UPDATE', pgid='pgtrigger_never_updated_b729a', table='analysis_derivation', when='BEFORE'))],
+            },
+        ),
+        migrations.CreateModel(
             name='Gebv',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -175,6 +187,8 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.SlugField(allow_unicode=True, help_text='API clients ask for the model by this name.', max_length=100)),
+                ('calls', core.models.fields.NameField(blank=True, help_text='A filtered or imputed set of the panel: NAME for its newest version, or NAME@VERSION. Each update first brings new samples into it. Leave empty for the observed calls.', max_length=255, verbose_name='call set')),
+                ('hybrids', models.CharField(choices=[('marked', 'Those whose cross type is F1'), ('all', 'Every biparental cross too'), ('none', 'None')], default='marked', help_text='Which lines without a sample take their genotype from their inbred parents.', max_length=10)),
                 ('method', models.CharField(choices=[('bayesr', 'BayesR'), ('gblup', 'GBLUP')], default='bayesr', help_text='The genomic model.', max_length=10)),
                 ('first_year', models.PositiveSmallIntegerField(blank=True, help_text='Leave out earlier trials.', null=True)),
                 ('spatial', models.CharField(choices=[('auto', 'The fullest that each trial supports'), ('ar1-nugget', 'AR1 x AR1 with a nugget'), ('ar1', 'AR1 x AR1'), ('none', 'No spatial model')], default='auto', help_text='How trials are adjusted for field trend.', max_length=20, verbose_name='spatial model')),
@@ -202,7 +216,7 @@ class Migration(migrations.Migration):
             options={
                 'verbose_name': 'model',
                 'ordering': ['name'],
-                'constraints': [models.UniqueConstraint(fields=('programme', 'name'), name='model_name_unique'), models.CheckConstraint(condition=models.Q(('method__in', ['bayesr', 'gblup'])), name='analysis_modeldefinition_method_valid'), models.CheckConstraint(condition=models.Q(('spatial__in', ['auto', 'ar1-nugget', 'ar1', 'none'])), name='analysis_modeldefinition_spatial_valid'), models.CheckConstraint(condition=models.Q(('base__in', ['cohort', 'checks'])), name='analysis_modeldefinition_base_valid')],
+                'constraints': [models.UniqueConstraint(fields=('programme', 'name'), name='model_name_unique'), models.CheckConstraint(condition=models.Q(('method__in', ['bayesr', 'gblup'])), name='analysis_modeldefinition_method_valid'), models.CheckConstraint(condition=models.Q(('spatial__in', ['auto', 'ar1-nugget', 'ar1', 'none'])), name='analysis_modeldefinition_spatial_valid'), models.CheckConstraint(condition=models.Q(('base__in', ['cohort', 'checks'])), name='analysis_modeldefinition_base_valid'), models.CheckConstraint(condition=models.Q(('hybrids__in', ['marked', 'all', 'none'])), name='analysis_modeldefinition_hybrids_valid')],
                 'triggers': [pgtrigger.compiler.Trigger(name='log_insert', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'analysis.modeldefinition', NEW.id, NEW.name, 'added', NULL, to_jsonb(NEW)\n    ;\n    RETURN NULL;\n", hash='4efc4a4f773ea86bbbff26c1701b1def2887d877', operation='INSERT', pgid='pgtrigger_log_insert_15c8a', table='analysis_modeldefinition', when='AFTER')), pgtrigger.compiler.Trigger(name='log_update', sql=pgtrigger.compiler.UpsertTriggerSql(declare='DECLARE becomes jsonb := to_jsonb(NEW);', func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        NEW.programme_id, 'analysis.modeldefinition', NEW.id, NEW.name, 'changed', jsonb_object_agg(key, value), jsonb_object_agg(key, becomes -> key)\n    FROM jsonb_each(to_jsonb(OLD)) WHERE value <> becomes -> key HAVING count(*) > 0;\n    RETURN NULL;\n", hash='894d391eacd6bd008d858e58958e96e82eab6474', operation='UPDATE', pgid='pgtrigger_log_update_425b8', table='analysis_modeldefinition', when='AFTER')), pgtrigger.compiler.Trigger(name='log_delete', sql=pgtrigger.compiler.UpsertTriggerSql(func="\n    INSERT INTO core_change (at, actor, reason, source_id, programme_id, model, row_id, name, action, before, after)\n    SELECT\n        clock_timestamp(),\n        coalesce(current_setting('winnow.actor', true), ''),\n        coalesce(current_setting('winnow.reason', true), ''),\n        nullif(current_setting('winnow.source', true), '')::bigint,\n        gone.programme_id, 'analysis.modeldefinition', gone.id, gone.name, 'deleted', to_jsonb(gone), NULL\n    FROM deleted AS gone;\n    RETURN NULL;\n", hash='35e0089f562d350f7b682ad0d7b6c71dbc003a85', level='STATEMENT', operation='DELETE', pgid='pgtrigger_log_delete_cfa44', referencing='REFERENCING OLD TABLE AS deleted ', table='analysis_modeldefinition', when='AFTER'))],
             },
         ),

@@ -6,6 +6,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from analysis.methods.prediction import Filters
 from analysis.methods.trials import MODELS, RANDOM_TERMS
+from analysis.models.publishing import Hybrids
+from analysis.stages.genotypes import Samples
 from breeding.models import Observation, Plot, Trait, Trial
 from breeding.models.traits import KINDS_WITH_NUMBERS
 from breeding.values import derived_rows
@@ -13,7 +15,8 @@ from core.errors import Refusal
 from core.lookup import by_name
 from core.models import Programme
 from core.options import option
-from genomics.models import Panel
+from genomics.choices import CallsChoice
+from genomics.models import CallSet
 
 LARGEST_SEED = 2**31 - 1
 
@@ -56,8 +59,13 @@ class TrialChoice:
 
 
 @dataclass(frozen=True)
-class GenomicChoice(TrialChoice):
-    panel: str | None = option(None, "The panel; needed only where there are several.", names=Panel, metavar="NAME")
+class GenomicChoice(CallsChoice, TrialChoice):
+    hybrids: str = option(
+        Hybrids.MARKED.value,
+        "The lines without a sample that take their genotype from their inbred parents: those whose cross type is "
+        "marked F1, all biparental crosses, or none.",
+        choices=Hybrids.values,
+    )
     spatial: str = option("auto", "The model of each trial.", choices=MODELS)
     chains: int = option(5, "BayesR's chains.", metavar="N", low=1, high=32)
     iterations: int | None = option(
@@ -70,8 +78,9 @@ class GenomicChoice(TrialChoice):
     max_marker_heterozygosity: float = option(1.0, "For inbreds, 0.2 is usual.", metavar="F")
     max_line_heterozygosity: float = option(1.0, "For inbreds, 0.5 is usual. Such lines are still scored.", metavar="F")
 
-    def chosen_panel(self, programme: Programme) -> Panel:
-        return by_name(programme.panels.all(), self.panel)
+    def samples(self, call_set: CallSet) -> Samples:
+        """Those that give each line its genotype."""
+        return Samples.of(call_set, for_scoring=True).typed_first().with_hybrids(self.hybrids)
 
 
 def listed(traits: list[Trait]) -> str:

@@ -9,12 +9,33 @@ from django.db import DatabaseError, InterfaceError, connection, models, transac
 from psycopg import sql
 
 
-def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Insert rows with COPY. `rows` must not query the database while it is read."""
-    statement = sql.SQL("COPY {} ({}) FROM STDIN").format(
-        sql.Identifier(model._meta.db_table), sql.SQL(", ").join(map(sql.Identifier, columns))
+@models.IntegerField.register_lookup
+class _Among(models.Lookup):
+    """`field__any=[...]` sends one array, where `__in` would prepare each of many thousand values on its own."""
+
+    lookup_name, prepare_rhs = "any", False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, parameters = self.process_lhs(compiler, connection)
+        return f"{column} = ANY(%s)", (*parameters, self.rhs)
+
+
+def copy_rows(
+    model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]], *, binary: bool = False
+) -> None:
+    """Insert rows with COPY. `rows` must not query the database while it is read.
+
+    `binary` is faster, and needs each value to be of just its column's type.
+    """
+    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT {})").format(
+        sql.Identifier(model._meta.db_table),
+        sql.SQL(", ").join(map(sql.Identifier, columns)),
+        sql.SQL("binary" if binary else "text"),
     )
     with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        if binary:
+            types = {field.column: str(field.db_type(connection)) for field in model._meta.concrete_fields}
+            copy.set_types([types[column].partition("(")[0] for column in columns])
         for row in rows:
             copy.write_row(row)
 

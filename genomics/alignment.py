@@ -59,6 +59,7 @@ class Alignment:
 
 def align(load: Load, panel: Panel, batch: Batch) -> Alignment:
     """New markers go after the stored ones, sorted, so that the order of a file's markers changes no result."""
+    batch.markers = list(batch.markers)
     _check_names(load, batch.markers)
     stored = [
         _Stored(*row) for row in panel.markers.values_list("name", "index", "chromosome", "position", "ref", "alt")

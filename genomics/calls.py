@@ -1,86 +1,119 @@
-"""Storing packed calls, and reading them back by sample or by line."""
+"""Storing packed calls, and reading any samples at any markers back."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from typing import Any
 
 import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
 from core.database import copy_rows
-from genomics.formats.batch import MISSING, Calls
-from genomics.formats.packing import pack, unpack
-from genomics.models import CallBlock
+from genomics.consensus import OWN, LineCalls, line_calls
+from genomics.formats.batch import MISSING, NO_DOSAGE, Calls
+from genomics.formats.packing import UNPHASED, Typed, deflate, inflate, pack, unpack
+from genomics.models import CallBlock, CallSet
 
 BLOCK_MARKERS = 8192
 """Part of the stored format: it cannot change without a migration."""
+CALLS_AT_ONCE = 1 << 25
+"""Work that goes in pieces takes about this many calls at a time."""
 
-DISCORDANT = 0.1
-"""Samples of one line that differ at more than this share of their calls are not both that line."""
+Columns = int | NDArray[np.int64]
+"""Some of a call set's columns: the first so many, or those listed, in any order."""
 
-_FEWEST_DIFFERENCES = 3
-_SAMPLES_PER_QUERY = 256
-
-
-def write_calls(call_set_id: int, sample_ids: Sequence[int], calls: Iterable[Calls]) -> None:
-    def blocks() -> Iterator[tuple[int, int, int, bytes]]:
-        for sample_id, row in zip(sample_ids, calls, strict=True):
-            packed = pack(row)
-            for block, start in enumerate(range(0, len(packed), BLOCK_MARKERS // 4)):
-                yield call_set_id, sample_id, block, packed[start : start + BLOCK_MARKERS // 4]
-
-    copy_rows(CallBlock, ("call_set_id", "sample_id", "block", "data"), blocks())
+_PLANES = {"data": (unpack, np.int8, MISSING), "dosages": (inflate, np.uint8, NO_DOSAGE)}
+_PLANES |= {"phase": (inflate, np.uint8, UNPHASED)}
+_BLOCKS_PER_QUERY = 4096
 
 
-def read_calls(call_set_id: int, sample_ids: Sequence[int], n_markers: int) -> Calls:
-    """The first `n_markers` calls of each sample. Markers that joined the panel after a sample did are missing."""
-    calls = np.full((len(sample_ids), n_markers), MISSING, dtype=np.int8)
-    rows = {int(sample_id): row for row, sample_id in enumerate(sample_ids)}
-    ids, found = list(rows), set()
-    query = (
-        f"SELECT sample_id, block, data FROM {CallBlock._meta.db_table} WHERE call_set_id = %s AND sample_id = ANY(%s)"
+def in_pieces(count: int, calls_each: int) -> Iterator[slice]:
+    """Slices of so many samples or markers, each of which has so many calls."""
+    step = max(1, CALLS_AT_ONCE // max(1, calls_each))
+    return (slice(start, min(count, start + step)) for start in range(0, count, step))
+
+
+def write_calls(call_set_id: int, rows: Iterable[tuple[int, Typed]]) -> None:
+    """Store each sample's row of the set's columns. `rows` may query the database as it is read."""
+    columns = ("call_set_id", "sample_id", "block", *_PLANES)
+    blocks: list[tuple[Any, ...]] = []
+    for sample_id, (calls, dosages, phase) in rows:
+        packed = pack(calls)
+        for block, start in enumerate(range(0, len(calls), BLOCK_MARKERS)):
+            end = start + BLOCK_MARKERS
+            others = (None if plane is None else deflate(plane[start:end]) for plane in (dosages, phase))
+            blocks.append((call_set_id, sample_id, block, packed[start // 4 : end // 4], *others))
+        if len(blocks) >= _BLOCKS_PER_QUERY:
+            copy_rows(CallBlock, columns, blocks, binary=True)
+            blocks = []
+    copy_rows(CallBlock, columns, blocks, binary=True)
+
+
+def read_calls(call_set_id: int, sample_ids: Sequence[int], columns: Columns) -> Calls:
+    """A row for each sample. Markers that joined a panel after a sample did are missing in it."""
+    return _read_plane("data", call_set_id, sample_ids, columns)
+
+
+def read_typed(call_set: CallSet, sample_ids: Sequence[int], columns: Columns) -> Typed:
+    """The calls, with the dosages and phase that the set has."""
+    return Typed(
+        read_calls(call_set.pk, sample_ids, columns),
+        _read_plane("dosages", call_set.pk, sample_ids, columns) if call_set.has_dosages else None,
+        _read_plane("phase", call_set.pk, sample_ids, columns) if call_set.is_phased else None,
     )
+
+
+def read_line_calls(
+    call_set_id: int,
+    sample_ids: Sequence[int],
+    lines: NDArray[np.int64],
+    columns: Columns,
+    roles: Sequence[int] | None = None,
+) -> LineCalls:
+    """A row for each line, where `lines` numbers the line of each sample from 0. See `consensus.line_calls`."""
+    row_of = {sample_id: row for row, sample_id in enumerate(dict.fromkeys(sample_ids))}
+    calls = read_calls(call_set_id, list(row_of), columns)
+    return line_calls(calls, [row_of[pk] for pk in sample_ids], lines.tolist(), roles or [OWN] * len(lines))
+
+
+def _read_plane(plane: str, call_set_id: int, sample_ids: Sequence[int], columns: Columns) -> NDArray[Any]:
+    decode, dtype, absent = _PLANES[plane]
+    wanted = columns if isinstance(columns, np.ndarray) else np.arange(columns)
+    matrix = np.full((len(sample_ids), len(wanted)), absent, dtype=dtype)
+    places = _by_block(wanted)
+    row_of = {int(sample_id): row for row, sample_id in enumerate(sample_ids)}
+    # Every sample has a first block, so asking for it shows a sample that is not in the set.
+    ids, blocks, found = list(row_of), sorted({0, *places}), set()
+    query = f"""
+        SELECT sample_id, block, {plane} FROM {CallBlock._meta.db_table}
+        WHERE call_set_id = %s AND sample_id = ANY(%s) AND block = ANY(%s)
+    """
+    step = max(1, _BLOCKS_PER_QUERY // len(blocks))
     with connection.cursor() as cursor:
-        for first in range(0, len(ids), _SAMPLES_PER_QUERY):
-            cursor.execute(query, [call_set_id, ids[first : first + _SAMPLES_PER_QUERY]])
+        for first in range(0, len(ids), step):
+            cursor.execute(query, [call_set_id, ids[first : first + step], blocks])
             for sample_id, block, data in cursor.fetchall():
-                part = unpack(data)[: max(0, n_markers - block * BLOCK_MARKERS)]
-                calls[rows[sample_id], block * BLOCK_MARKERS : block * BLOCK_MARKERS + len(part)] = part
                 found.add(sample_id)
-    if lost := rows.keys() - found:
+                if block in places:
+                    values = decode(data)
+                    if len(values) < BLOCK_MARKERS:
+                        values = np.concatenate([values, np.full(BLOCK_MARKERS - len(values), absent, dtype)])
+                    targets, offsets = places[block]
+                    matrix[row_of[sample_id], targets] = values[offsets]
+    if lost := row_of.keys() - found:
         raise LookupError(f"call set {call_set_id} has no calls for the samples {sorted(lost)[:10]}")
-    return calls
+    return matrix if len(ids) == len(sample_ids) else matrix[[row_of[int(pk)] for pk in sample_ids]]
 
 
-def contradict(first: Calls, second: Calls) -> bool:
-    """Whether two samples differ too often to be one line. On a small panel, an error or two is not enough."""
-    compared = (first >= 0) & (second >= 0)
-    differences = np.count_nonzero((first != second) & compared)
-    return bool(differences >= _FEWEST_DIFFERENCES and differences > DISCORDANT * np.count_nonzero(compared))
+def _by_block(columns: NDArray[np.int64]) -> dict[int, tuple[Any, Any]]:
+    """For each block that is needed, where its values go and which they are."""
+    order = np.argsort(columns, kind="stable")
+    blocks, starts = np.unique(columns[order] // BLOCK_MARKERS, return_index=True)
+    return {
+        block: (as_slice(targets), as_slice(columns[targets] % BLOCK_MARKERS))
+        for block, targets in zip(blocks.tolist(), np.split(order, starts[1:]), strict=False)
+    }
 
 
-def consensus(samples: Calls) -> Calls:
-    """The commonest call at each marker among one line's samples. A tie is missing."""
-    votes = np.stack([(samples == copies).sum(axis=0) for copies in range(3)])
-    decided = (votes == votes.max(axis=0)).sum(axis=0) == 1
-    return np.where(decided, votes.argmax(axis=0), MISSING).astype(np.int8)
-
-
-@dataclass(frozen=True)
-class LineCalls:
-    calls: Calls
-    discordant: NDArray[np.bool_]
-    """The lines with a sample that contradicts another."""
-
-
-def read_line_calls(call_set_id: int, sample_ids: Sequence[int], lines: NDArray[np.int64], n_markers: int) -> LineCalls:
-    """One row for each line, where `lines` numbers the line of each sample from 0, in rising order."""
-    calls = read_calls(call_set_id, sample_ids, n_markers)
-    _, starts, counts = np.unique(lines, return_index=True, return_counts=True)
-    discordant = np.zeros(len(starts), dtype=bool)
-    for line, (start, count) in enumerate(zip(starts.tolist(), counts.tolist(), strict=True)):
-        own = calls[start : start + count]
-        discordant[line] = any(contradict(*pair) for pair in combinations(own, 2))
-        calls[line] = consensus(own) if count > 1 else own[0]  # in place: a line's row is never after its samples'
-    return LineCalls(calls[: len(starts)], discordant)
+def as_slice(places: NDArray[np.int64]) -> slice | NDArray[np.int64]:
+    """Places that follow each other are copied many times faster as a slice."""
+    return slice(int(places[0]), int(places[-1]) + 1) if len(places) and (np.diff(places) == 1).all() else places

@@ -18,7 +18,8 @@ from core.contributions import (
 )
 from core.search import by_fields
 from core.sections import Link, Section
-from genomics.calls import contradict, read_calls
+from genomics.calls import read_calls
+from genomics.consensus import contradict
 from genomics.models import Marker, Panel, Sample
 
 _SAMPLES_COMPARED = 5
@@ -37,6 +38,7 @@ def sample_sections(line: Germplasm, ids: Sequence[int], query: Mapping[str, str
 def compare_samples(pairs: Sequence[Pair]) -> dict[Pair, list[Evidence]]:
     """How well the two lines' samples agree, on each panel that has both."""
     samples = Sample.objects.filter(germplasm__in=[pk for pair in pairs for pk in pair], excluded=False)
+    samples = samples.filter(imputed=False)
     by_panel: dict[Panel, dict[int, list[Sample]]] = defaultdict(lambda: defaultdict(list))
     for sample in samples.select_related("panel").order_by("-call_rate", "pk"):
         if len(own := by_panel[sample.panel][sample.germplasm_id]) < _SAMPLES_COMPARED:

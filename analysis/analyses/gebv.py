@@ -14,7 +14,7 @@ from analysis.models.publishing import GenomicMethod
 from analysis.reports import breeding_values, fields
 from analysis.reports.choosing import choose_trait
 from analysis.stages.genomic_model import GenomicModelStage, ModelSettings, plan_genomic_model
-from analysis.stages.genotypes import Samples
+from analysis.stages.genotypes import Samples, call_set_in
 from analysis.stages.line_blues import plan_line_blues
 from analysis.stages.scoring import ScoringStage, plan_scoring
 from breeding.models import Plot, Trait, Trial
@@ -22,7 +22,7 @@ from breeding.models.trials import EntryType
 from core.models import Programme
 from core.options import option
 from core.sections import Section
-from genomics.models import Marker
+from genomics.columns import each_marker
 
 BASE_NAMES = {"tested": "tested lines", "checks": "checks"}
 _MODEL_FIGURES = (
@@ -80,18 +80,13 @@ def _models(run: Run) -> Iterator[tuple[Any, ...]]:
 
 def _effects(run: Run) -> Iterator[tuple[Any, ...]]:
     for fit in map(Stored, run.tree(GenomicModelStage.name).order_by("trait__name")):
-        markers = Marker.objects.filter(panel__call_sets=fit.snapshot["call_set"].item())
-        by_index = {
-            index: rest for index, *rest in markers.values_list("index", "name", "chromosome", "position", "alt")
-        }
         output, trait = fit.output, str(fit.run.trait)
         columns = [
             output[name].tolist() if name in output else [None] * len(output["marker"])
-            for name in ("marker", "model_frequency", "model_effect", "inclusion", "largest_class")
+            for name in ("model_frequency", "model_effect", "inclusion", "largest_class")
         ]
-        for index, *figures in zip(*columns, strict=True):
-            *place, allele = by_index[index]
-            yield trait, *place, allele or "counted", *figures
+        for marker, *figures in zip(each_marker(call_set_in(fit.snapshot), output["marker"]), *columns, strict=True):
+            yield trait, marker.name, marker.chromosome, marker.position, marker.alt or "counted", *figures
 
 
 class Gebvs(Analysis):
@@ -120,7 +115,7 @@ class Gebvs(Analysis):
 
     def plan(self, programme: Programme, options: GebvOptions) -> Step:
         settings = ModelSettings.from_options(options.model, options)
-        trials, samples = options.trials(programme), Samples.of(options.chosen_panel(programme))
+        trials, samples = options.trials(programme), options.samples(options.call_set(programme))
         plans = [TraitPlan.of(trait, trials, samples, options) for trait in options.traits(programme)]
         scorings = [
             plan.scoring(settings, BASE_NAMES[options.base], plan.base_lines(options.base == "checks"))

@@ -13,7 +13,6 @@ from analysis.models.publishing import GenomicMethod
 from analysis.reports import accuracy
 from analysis.stages.cross_validation import FIVE_FOLD, SCHEMES, CrossValidationStage, plan_cross_validation
 from analysis.stages.genomic_model import ModelSettings
-from analysis.stages.genotypes import Samples
 from breeding.headings import LINE
 from breeding.lines.finding import line_namer
 from core.errors import BadFile, Problem
@@ -99,7 +98,7 @@ class Validate(Analysis):
     def plan(self, programme: Programme, options: ValidateOptions) -> Step:
         folds = read_folds(options.folds, programme) if options.folds else None
         models = [ModelSettings.from_options(method, options) for method in sorted(options.model)]
-        trials, samples = options.trials(programme), Samples.of(options.chosen_panel(programme))
+        trials, samples = options.trials(programme), options.samples(options.call_set(programme))
         plans = [TraitPlan.of(trait, trials, samples, options) for trait in options.traits(programme)]
         validations = [
             plan_cross_validation(plan.trait, plan.blues, plan.tested, settings, scheme, folds)

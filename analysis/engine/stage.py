@@ -17,6 +17,8 @@ class Output:
     arrays: Arrays = field(default_factory=dict)
     summary: dict[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    payload: Any = None
+    """What `store_rows` needs beyond the arrays. It is not kept, so the arrays should hold a digest of it."""
 
 
 class Stored:

@@ -1,3 +1,4 @@
+from analysis.models.derivations import Derivation
 from analysis.models.publishing import ModelDefinition, ModelVersion, Publication
 from analysis.models.results import Gebv, LineBlue, TrialBlue, TrialFit
 from analysis.models.runs import Artifact, Run, RunInput, RunRequest
@@ -5,6 +6,7 @@ from analysis.models.selection import SelectionEntry, SelectionList, SelectionVe
 
 __all__ = [
     "Artifact",
+    "Derivation",
     "Gebv",
     "LineBlue",
     "ModelDefinition",

@@ -10,7 +10,7 @@ from analysis.models.runs import Run
 from breeding.models import Germplasm, Trait, Trial
 from core.access import Scoped
 from core.models import Programme, User
-from core.models.fields import never_updated, one_of, permanent
+from core.models.fields import NameField, never_updated, one_of, permanent
 from core.models.history import keeps_history
 from genomics.models import Panel
 
@@ -25,6 +25,12 @@ class SpatialModel(models.TextChoices):
     AR1_NUGGET = "ar1-nugget", "AR1 x AR1 with a nugget"
     AR1 = "ar1", "AR1 x AR1"
     NONE = "none", "No spatial model"
+
+
+class Hybrids(models.TextChoices):
+    MARKED = "marked", "Those whose cross type is F1"
+    ALL = "all", "Every biparental cross too"
+    NONE = "none"
 
 
 class Base(models.TextChoices):
@@ -47,6 +53,18 @@ class ModelDefinition(Scoped):
     name = models.SlugField(max_length=100, allow_unicode=True, help_text="API clients ask for the model by this name.")
     trait = models.ForeignKey(Trait, models.PROTECT, related_name="+")
     panel = models.ForeignKey(Panel, models.PROTECT, related_name="+")
+    calls = NameField(
+        "call set",
+        blank=True,
+        help_text="A filtered or imputed set of the panel: NAME for its newest version, or NAME@VERSION. "
+        "Each update first brings new samples into it. Leave empty for the observed calls.",
+    )
+    hybrids = models.CharField(
+        max_length=10,
+        choices=Hybrids,
+        default=Hybrids.MARKED,
+        help_text="Which lines without a sample take their genotype from their inbred parents.",
+    )
     method = models.CharField(
         max_length=10, choices=GenomicMethod, default=GenomicMethod.BAYESR, help_text="The genomic model."
     )
@@ -96,6 +114,7 @@ class ModelDefinition(Scoped):
             one_of("method", GenomicMethod),
             one_of("spatial", SpatialModel),
             one_of("base", Base),
+            one_of("hybrids", Hybrids),
         ]
 
     def __str__(self) -> str:

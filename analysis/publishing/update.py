@@ -13,6 +13,7 @@ from django.db.models.functions import Coalesce
 from analysis.analyses.gebv import TraitPlan, gebv_step
 from analysis.analyses.validate import validate_step
 from analysis.choices import GenomicChoice
+from analysis.deriving import bring_up_to_date
 from analysis.engine.execution import execute
 from analysis.engine.planning import store_plan
 from analysis.engine.stage import Step
@@ -23,15 +24,16 @@ from analysis.publishing.gate import judge
 from analysis.publishing.publication import locked, publish, refresh_lists
 from analysis.stages.cross_validation import FIVE_FOLD, plan_cross_validation
 from analysis.stages.genomic_model import ModelSettings
-from analysis.stages.genotypes import Samples
 from core.database import advisory_lock, one_moment
 from core.errors import Refusal
 from core.models import User
 from core.progress import Reporter
+from genomics.derived import find_set
+from genomics.models import CallSet
 
 BASE_NAMES = {Base.COHORT.value: "first cohort of tested lines", Base.CHECKS.value: "first checks"}
 _SHARED_SETTINGS = (
-    *("first_year", "spatial", "chains", "iterations", "seed"),
+    *("first_year", "spatial", "chains", "iterations", "seed", "hybrids"),
     *("min_maf", "max_marker_heterozygosity", "max_line_heterozygosity"),
 )
 
@@ -54,10 +56,12 @@ class Update:
 
 def update_model(definition_id: int, reporter: Reporter, user: User | None = None) -> Update:
     with advisory_lock(f"update model {definition_id}"):
+        if not (definition := ModelDefinition.objects.filter(pk=definition_id).first()):
+            raise Refusal("The model has been deleted.")
+        call_set = find_set(definition.panel, definition.calls)
+        bring_up_to_date(call_set, reporter, user)
         with one_moment():
-            if not (definition := ModelDefinition.objects.filter(pk=definition_id).first()):
-                raise Refusal("The model has been deleted.")
-            gebvs, validation = _plan(definition)
+            gebvs, validation = _plan(definition, call_set)
         latest = definition.versions.select_related("run").first()
         same_data = latest is not None and latest.run.key == gebvs.key
         if latest and same_data and not (latest.is_held and latest.limits != definition.limits()):
@@ -73,14 +77,14 @@ def update_model(definition_id: int, reporter: Reporter, user: User | None = Non
         return Update(_add_version(definition_id, run, quick, latest), is_new=True)
 
 
-def _plan(definition: ModelDefinition) -> tuple[Step, Step]:
+def _plan(definition: ModelDefinition, call_set: CallSet) -> tuple[Step, Step]:
     """The GEBVs, and the gate's quick check: five-fold GBLUP on the same training set, whatever the method."""
     random = tuple(term for term in RANDOM_TERMS if getattr(definition, f"random_{term}"))
     options = GenomicChoice(random=random, **{name: getattr(definition, name) for name in _SHARED_SETTINGS})
     trials = options.trials(definition.programme)
     if definition.trials.exists():
         trials = trials.filter(pk__in=definition.trials.all())
-    plan = TraitPlan.of(definition.trait, trials, Samples.of(definition.panel), options)
+    plan = TraitPlan.of(definition.trait, trials, options.samples(call_set), options)
     # A version may have been computed before a merge and published after it.
     fixed = set(
         definition.base_lines.values_list(Coalesce("merged_into", "pk", output_field=BigIntegerField()), flat=True)

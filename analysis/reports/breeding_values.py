@@ -9,11 +9,11 @@ import numpy as np
 from analysis.engine.stage import Stored
 from analysis.models import Gebv, Run
 from analysis.reports.fields import line_link, with_unit
-from analysis.stages.genotypes import places_of
+from analysis.stages.genotypes import call_set_in, places_of
 from core.figures import figure, numbers, plain, points
 from core.sections import Figure, Section
 from core.text import counted, natural_key
-from genomics.models import Marker
+from genomics.columns import each_marker
 
 _MARKERS_PLOTTED = 4000
 _TRACES = {"heritability": "Heritability", "var_residual": "Residual variance", "n_nonzero": "Markers with an effect"}
@@ -87,14 +87,14 @@ def _effects(fit: Stored) -> Figure:
     output = fit.output
     height = output["inclusion"] if "inclusion" in output else np.abs(output["model_effect"])
     strongest = np.argsort(-height, kind="stable")[:_MARKERS_PLOTTED]
-    heights = dict(zip(output["marker"][strongest].tolist(), height[strongest].tolist(), strict=True))
-    markers = Marker.objects.filter(panel__call_sets=fit.snapshot["call_set"].item(), index__in=list(heights))
-    in_order = sorted(markers, key=lambda marker: (natural_key(marker.chromosome), marker.position or 0, marker.index))
+    markers = each_marker(call_set_in(fit.snapshot), output["marker"][strongest])
+    heights = dict(zip(markers, height[strongest].tolist(), strict=True))
+    in_order = sorted(heights, key=lambda marker: (natural_key(marker.chromosome), marker.position or 0, marker.row))
     traces, ticks, start = [], {}, 0
     for turn, (chromosome, group) in enumerate(groupby(in_order, lambda marker: marker.chromosome)):
         own = list(group)
         style = {"size": 4, "color": ("#0072B2", "#56B4E9")[turn % 2]}
-        x, y = range(start, start + len(own)), [heights[marker.index] for marker in own]
+        x, y = range(start, start + len(own)), [heights[marker] for marker in own]
         traces.append(points(x, y, [marker.name for marker in own], marker=style, hoverinfo="text+y"))
         ticks[plain(chromosome)], start = start + len(own) / 2, start + len(own)
     axis = {"tickvals": list(ticks.values()), "ticktext": list(ticks), "showgrid": False}

@@ -1,72 +1,133 @@
 """Genotypes in a snapshot. Calls never change, so the snapshot names samples instead of copying them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from analysis.methods.common import DataError, Dosages, Flags, Floats, Ints
 from analysis.methods.prediction import Filters, Training, apply_filters
+from analysis.models.publishing import Hybrids
 from analysis.stages.lines import CodedLines
+from breeding.models import Parentage
+from breeding.models.pedigrees import CrossType
 from core.errors import Refusal
-from genomics.calls import LineCalls, read_line_calls
-from genomics.models import Panel
+from genomics.calls import Columns, read_line_calls
+from genomics.columns import panel_indexes
+from genomics.consensus import FEMALE, MALE, OWN, LineCalls
+from genomics.models import CallSet, Member, Standing
+
+_HYBRID_TYPES = {Hybrids.MARKED.value: [CrossType.F1], Hybrids.ALL.value: [CrossType.F1, CrossType.BIPARENTAL]}
 
 
-class _Sample(NamedTuple):
+class SampleRow(NamedTuple):
     line_name: str
     id: int
     germplasm: int
     markers: int
     source: int | None
+    panel: int
+    role: int = OWN
+    trains: bool = True
+    doubted: bool = False
+    pedigree_source: int | None = None
 
 
 @dataclass(frozen=True)
 class Samples:
-    """A panel's samples that are not excluded, in the order of their lines' names."""
+    """A call set's samples that are not excluded, in the order of their lines' names."""
 
-    panel: Panel
-    call_set_id: int
-    rows: list[_Sample]
+    call_set: CallSet
+    rows: list[SampleRow]
 
     @classmethod
-    def of(cls, panel: Panel) -> "Samples":
-        rows = panel.samples.filter(excluded=False).values_list(
-            "germplasm__name", "pk", "germplasm", "markers", "source"
+    def of(cls, call_set: CallSet, *, for_scoring: bool = False) -> "Samples":
+        """`for_scoring` adds those that a filter keeps from training alone."""
+        fields = ("germplasm__name", "pk", "germplasm", "markers", "source", "panel")
+        scored_only = set(call_set.members.filter(standing=Standing.SCORED_ONLY).values_list("sample", flat=True))
+        doubts = Member.objects.filter(call_set__in=call_set.lineage()).exclude(doubt="")
+        doubted = set(doubts.values_list("sample", flat=True))
+        rows = sorted(
+            SampleRow(*row, trains=row[1] not in scored_only, doubted=row[1] in doubted)
+            for row in call_set.samples(for_scoring=for_scoring).values_list(*fields)
         )
-        return cls(panel, panel.observed_calls().pk, sorted(_Sample(*row) for row in rows))
+        if not rows:
+            raise Refusal(f"The calls of {call_set} have no samples that are not excluded.")
+        return cls(call_set, rows)
+
+    def typed_first(self) -> "Samples":
+        """Without the samples lifted from another panel, in lines that were typed on the set's own panel too."""
+        panel = self.call_set.panel_id
+        typed = {row.germplasm for row in self.rows if row.panel == panel}
+        return replace(self, rows=[row for row in self.rows if row.panel == panel or row.germplasm not in typed])
+
+    def with_hybrids(self, hybrids: str) -> "Samples":
+        """Add the F1s that have no sample, each with the samples of both its parents."""
+        of_line = defaultdict(list)
+        for row in self.rows:
+            of_line[row.germplasm].append(row)
+        links = Parentage.objects.filter(
+            germplasm__programme=self.call_set.panel.programme_id,
+            germplasm__merged_into=None,
+            germplasm__intermediate=False,
+            cross_type__in=_HYBRID_TYPES.get(hybrids, []),
+        )
+        inferred = [
+            row._replace(line_name=name, germplasm=line, role=role, pedigree_source=source)
+            for name, line, female, male, source in links.values_list(
+                "germplasm__name", "germplasm", "female", "male", "source"
+            )
+            if line not in of_line and female in of_line and male in of_line and female != male
+            for role, parent in ((FEMALE, female), (MALE, male))
+            for row in of_line[parent]
+        ]
+        return replace(self, rows=sorted([*self.rows, *inferred], key=lambda row: (row.line_name, row.id)))
 
     def of_lines(self, germplasm_ids: Iterable[int], trait_name: str) -> "Samples":
+        """Those of these lines that may train a model."""
         wanted = set(germplasm_ids)
-        rows = [row for row in self.rows if row.germplasm in wanted]
+        barred = {row.germplasm for row in self.rows if row.role != OWN and not row.trains}
+        rows = [row for row in self.rows if row.trains and row.germplasm in wanted and row.germplasm not in barred]
         if not rows:
             raise Refusal(
                 f"None of the {len(wanted):,} lines with values for {trait_name} has a sample on the panel "
-                f"{self.panel}. Are the names spelt alike in both files?"
+                f"{self.call_set.panel}. Are the names spelt alike in both files?"
             )
-        return Samples(self.panel, self.call_set_id, rows)
+        return replace(self, rows=rows)
 
     @property
     def import_ids(self) -> set[int]:
-        return {row.source for row in self.rows if row.source}
+        return {source for row in self.rows for source in (row.source, row.pedigree_source) if source}
 
     def snapshot(self) -> dict[str, Any]:
         lines = CodedLines.of([row.line_name for row in self.rows], [row.germplasm for row in self.rows])
+        observed = self.call_set.is_observed
         return {
-            "call_set": self.call_set_id,
-            "markers": max(row.markers for row in self.rows),
+            "call_set": self.call_set.pk,
+            "markers": max(row.markers for row in self.rows) if observed else len(panel_indexes(self.call_set)),
             "sample": np.array([row.id for row in self.rows]),
             "sample_line": lines.code,
+            "sample_role": np.array([row.role for row in self.rows], dtype=np.int8),
             "germplasm": lines.germplasm,
             "line_name": lines.name,
         }
 
 
-def calls_in(snapshot: dict[str, Any]) -> LineCalls:
-    """A row of calls for each of the snapshot's lines."""
-    call_set, markers = snapshot["call_set"].item(), snapshot["markers"].item()
-    return read_line_calls(call_set, snapshot["sample"].tolist(), snapshot["sample_line"], markers)
+def call_set_in(snapshot: dict[str, Any]) -> CallSet:
+    return CallSet.objects.get(pk=snapshot["call_set"].item())
+
+
+def calls_in(snapshot: dict[str, Any], columns: Columns | None = None) -> LineCalls:
+    """A row of calls for each of the snapshot's lines, at these columns or all."""
+    return read_line_calls(
+        snapshot["call_set"].item(),
+        snapshot["sample"].tolist(),
+        snapshot["sample_line"],
+        snapshot["markers"].item() if columns is None else columns,
+        snapshot["sample_role"].tolist(),
+    )
 
 
 def places_of(wanted: Ints, among: Ints) -> Ints:

@@ -23,6 +23,7 @@ _ANCESTRY = """
 
 class CrossType(models.TextChoices):
     BIPARENTAL = "biparental"
+    F1 = "f1", "F1 hybrid"
     SELF = "self", "Selfed"
     BACKCROSS = "backcross"
     OPEN = "open", "Open-pollinated"

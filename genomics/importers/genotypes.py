@@ -17,13 +17,15 @@ from core.options import option
 from core.tables.glance import Glance
 from core.text import counted, some, tidy
 from genomics.alignment import align, refuse_other_allele, store_markers
-from genomics.calls import DISCORDANT, contradict, read_calls, write_calls
+from genomics.calls import read_calls, write_calls
+from genomics.consensus import DISCORDANT, contradict
 from genomics.exports import NAME_HEADING
 from genomics.formats.batch import Batch, Calls, SampleInfo
 from genomics.formats.coding import CODINGS
 from genomics.formats.dosage import read_dosages
 from genomics.formats.foreign import refuse_foreign_binary, refuse_foreign_text
 from genomics.formats.layout import LAYOUTS
+from genomics.formats.packing import Typed
 from genomics.formats.vcf import is_vcf, read_vcf
 from genomics.models import CallSet, Panel, Sample
 
@@ -91,7 +93,7 @@ def load_genotypes(load: Load, options: GenotypeOptions) -> None:
         )
         for row in new
     )
-    write_calls(panel.observed_calls().pk, [sample.pk for sample in samples], (calls[row] for row in new))
+    write_calls(panel.observed_calls().pk, ((s.pk, Typed(calls[row])) for s, row in zip(samples, new)))
     load.added["samples"] += len(new)
     load.unchanged["samples"] += len(batch.samples) - len(new)
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from django.db import DatabaseError, transaction
 
-from genomics.calls import consensus, contradict, read_calls, read_line_calls
+from genomics.calls import read_calls, read_line_calls
+from genomics.consensus import consensus, contradict
 from genomics.models import CallBlock, CallSet, Sample
 from tests.genomics.files import inbreds, table
 

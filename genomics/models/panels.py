@@ -1,14 +1,18 @@
-"""Panels of markers, the samples typed on them, and their calls."""
+"""Panels of markers, and the samples typed on them."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
 
 from breeding.models import Germplasm
 from core.access import Scoped
 from core.models import Change, Import, Imported, Programme
-from core.models.fields import NameField, never_updated, one_of
+from core.models.fields import NameField
 from core.models.history import keeps_history
+from genomics.formats.batch import Loss
+
+if TYPE_CHECKING:
+    from genomics.models.call_sets import CallSet
 
 
 class Assembly(Scoped):
@@ -49,6 +53,9 @@ class Panel(Imported):
 
     def observed_calls(self) -> "CallSet":
         return self.call_sets.get(derived_from=None)
+
+    def n_markers(self) -> int:
+        return self.markers.aggregate(last=models.Max("index", default=-1))["last"] + 1
 
 
 @keeps_history()
@@ -116,6 +123,9 @@ class Sample(Imported):
     markers = models.PositiveIntegerField(help_text="How many markers the panel had once this sample was loaded.")
     call_rate = models.FloatField(help_text="The share of its file's markers that have a call.")
     excluded = models.BooleanField(default=False, help_text="An excluded sample is kept, but not analysed.")
+    imputed = models.BooleanField(
+        "imputed elsewhere", default=False, editable=False, help_text="Its calls are in an imputed set, not observed."
+    )
 
     class Meta:
         ordering = ["name", "id"]
@@ -129,44 +139,20 @@ class Sample(Imported):
         return rows.exclude(source__in=Import.objects.filter(runs__isnull=False))
 
 
-class Encoding(models.TextChoices):
-    TWO_BIT = "two-bit", "Diploid calls, two bits each"
-
-
 @keeps_history()
-class CallSet(Imported):
-    """The calls of a panel's samples: those observed, or a set derived from them by filtering or imputation."""
+class LostCalls(Imported):
+    """How many of a file's calls at one marker could not be stored as they were written, and why."""
 
     programme_path = "panel__programme"
-    outlives_import = True
 
-    panel = models.ForeignKey(Panel, models.PROTECT, related_name="call_sets")
-    name = NameField(default="observed")
-    encoding = models.CharField(max_length=20, choices=Encoding, default=Encoding.TWO_BIT)
-    derived_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    panel = models.ForeignKey(Panel, models.PROTECT, related_name="losses")
+    marker = models.TextField(help_text="As the file named it.")
+    cause = models.CharField(max_length=20, choices=[(loss.name, f"Calls {loss}") for loss in Loss])
+    calls = models.PositiveIntegerField()
 
     class Meta:
-        ordering = ["panel__name", "name"]
-        constraints = [
-            models.UniqueConstraint(fields=["panel", "name"], name="call_set_name_unique"),
-            models.UniqueConstraint(fields=["panel"], condition=models.Q(derived_from=None), name="one_observed_set"),
-            one_of("encoding", Encoding),
-        ]
+        verbose_name, verbose_name_plural = "flagged marker", "flagged markers"
+        ordering = ["id"]
 
     def __str__(self) -> str:
-        return f"{self.panel}, {self.name}"
-
-
-class CallBlock(Scoped):
-    """One sample's calls at a run of markers. Rows never change, so a run can refer to them instead of copying them."""
-
-    programme_path = "call_set__panel__programme"
-
-    call_set = models.ForeignKey(CallSet, models.PROTECT, related_name="blocks", db_index=False)
-    sample = models.ForeignKey(Sample, models.CASCADE, related_name="blocks")
-    block = models.PositiveIntegerField()
-    data = models.BinaryField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["call_set", "sample", "block"], name="call_block_unique")]
-        triggers = [never_updated()]
+        return self.marker

@@ -1,0 +1,114 @@
+"""Analyses that make a derived call set, and keeping such a set up with the samples that arrive later."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from django.db.models import QuerySet
+
+from analysis.engine.declaration import Analysis, stage_of
+from analysis.engine.execution import execute
+from analysis.engine.planning import store_plan
+from analysis.engine.stage import Output, Step, Stored
+from analysis.methods.common import Ints
+from analysis.models import Derivation, Run
+from core.database import advisory_lock, one_moment
+from core.models import User
+from core.progress import Reporter
+from genomics.columns import panel_indexes
+from genomics.derived import Verdict, add_members, create_set, newest_set, next_version, set_name
+from genomics.formats.packing import Typed
+from genomics.models import CallSet, Encoding, Sample
+
+
+@dataclass(frozen=True)
+class DerivedCalls:
+    """The payload of a deriving run."""
+
+    verdicts: Mapping[int, Verdict]
+    """By sample id."""
+    rows: Iterable[tuple[int, Typed]]
+    """Each sample's id and its row of the set's columns. They are read only when the run is stored."""
+    columns: Ints | None = None
+    """For a new version: which of the parent's columns it has, in genome order."""
+    encoding: str = Encoding.TWO_BIT
+
+
+class Deriving(Analysis):
+    """A run either makes a version of a set or extends one. Its `compute` gives a `DerivedCalls` as payload."""
+
+    kind: ClassVar[str]
+
+    def as_new_version(self, step: Step, parent: CallSet, name: str) -> Step:
+        """For `plan` to return. The newest version stands if it was made in just this way; an older one does not."""
+        name = set_name(parent.panel, name, self.kind)
+
+        def numbered(version: int) -> Step:
+            return replace(step, parameters=step.parameters | {"parent": parent.pk, "name": name, "version": version})
+
+        if newest := newest_set(parent.panel, name):
+            first = first_run(newest)
+            if (again := numbered(first.parameters["version"])).key == first.key:
+                return again
+        return numbered(next_version(parent.panel, name))
+
+    def sources(self, call_set: CallSet) -> list[CallSet]:
+        """The sets whose samples belong in this one."""
+        assert call_set.derived_from
+        return [call_set.derived_from]
+
+    def plan_extension(self, call_set: CallSet) -> Step:
+        """The step that brings in the `waiting_samples`, of which there are some, by the settings of `first_run`."""
+        raise NotImplementedError
+
+    def store_rows(self, task: Stored, output: Output) -> None:
+        derived: DerivedCalls = output.payload
+        parameters = task.run.parameters
+        if "extends" in parameters:
+            call_set = CallSet.objects.get(pk=parameters["extends"])
+        else:
+            parent = CallSet.objects.get(pk=parameters["parent"])
+            indexes = panel_indexes(parent, derived.columns)
+            call_set = create_set(parent, parameters["name"], self.kind, derived.encoding, indexes)
+        add_members(call_set, derived.verdicts, derived.rows)
+        Derivation.objects.create(run=task.run, call_set=call_set)
+
+
+def first_run(call_set: CallSet) -> Run:
+    return call_set.derivations.select_related("run").earliest("pk").run
+
+
+def waiting_samples(call_set: CallSet, source: CallSet) -> "QuerySet[Sample]":
+    """The source's samples that the set has not yet seen."""
+    return source.samples(for_scoring=True).exclude(pk__in=call_set.members.values("sample"))
+
+
+def still_waiting(call_set: CallSet) -> set[int]:
+    """The ids of the samples that `bring_up_to_date` would consider."""
+    return {
+        pk
+        for source in _sources(call_set)
+        for pk in (*still_waiting(source), *waiting_samples(call_set, source).values_list("pk", flat=True))
+    }
+
+
+def bring_up_to_date(call_set: CallSet, reporter: Reporter, user: User | None = None) -> list[Run]:
+    """Impute or filter the samples that have arrived since, through every set that this one rests on."""
+    if not (sources := _sources(call_set)):
+        return []
+    runs = [run for source in sources for run in bring_up_to_date(source, reporter, user)]
+    with advisory_lock(f"extend call set {call_set.pk}"):
+        with one_moment():
+            if not any(waiting_samples(call_set, source).exists() for source in sources):
+                return runs
+            step = _maker(call_set).plan_extension(call_set)
+        step = replace(step, parameters=step.parameters | {"extends": call_set.pk})
+        return [*runs, execute(store_plan(call_set.panel.programme, step, user), reporter)]
+
+
+def _sources(call_set: CallSet) -> list[CallSet]:
+    return _maker(call_set).sources(call_set) if call_set.derivations.exists() else []
+
+
+def _maker(call_set: CallSet) -> Any:
+    return stage_of(first_run(call_set))

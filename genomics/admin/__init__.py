@@ -1,0 +1,3 @@
+from core.discovery import import_modules_of
+
+import_modules_of(__name__)

@@ -1,0 +1,16 @@
+from genomics.models.call_sets import CallBlock, CallSet, Encoding, Member, SetKind, Standing
+from genomics.models.panels import Assembly, LostCalls, Marker, Panel, Sample
+
+__all__ = [
+    "Assembly",
+    "CallBlock",
+    "CallSet",
+    "Encoding",
+    "LostCalls",
+    "Marker",
+    "Member",
+    "Panel",
+    "Sample",
+    "SetKind",
+    "Standing",
+]

@@ -75,6 +75,9 @@ class Markers:
         self.alt.append(alt)
         self.centimorgans.append(math.nan if centimorgans is None else centimorgans)
 
+    def alleles(self, place: int) -> tuple[str, str]:
+        return self.ref[place], self.alt[place]
+
     def __len__(self) -> int:
         return len(self.name)
 

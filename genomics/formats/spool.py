@@ -2,7 +2,8 @@
 
 import tempfile
 import weakref
-from typing import Any
+from functools import cached_property
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -20,8 +21,12 @@ class Spool:
         """Each is an array, or else its offset in the file and its width."""
         self._waiting: list[NDArray[Any]] = []
         self._waiting_markers = 0
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the spool
-        weakref.finalize(self, self._file.close)
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the spool
+        weakref.finalize(self, file.close)
+        return file
 
     def add(self, calls: NDArray[Any]) -> None:
         """Append one marker's calls, or an array of markers x samples. The spool keeps the array."""

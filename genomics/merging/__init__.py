@@ -1,0 +1,1 @@
+"""Joining calls that come from different files, batches or panels."""

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 
 import numpy as np
-from numpy.typing import NDArray
 
-from core.tables.numbers import NotANumber, is_missing, parse_number
+from core.tables.numbers import NotANumber
 from core.tables.source import Source
-from genomics.formats.batch import MISSING, Calls
+from genomics.formats.batch import DOSAGE_STEPS, MISSING, NO_DOSAGE, Calls
+from genomics.formats.places import parse_decimal
 
 COPIES, HALVES, CENTRED = "0/1/2", "0/0.5/1", "centred"
 CODINGS: dict[str, dict[float, int]] = {
@@ -19,55 +19,53 @@ CODINGS: dict[str, dict[float, int]] = {
 """The dosage that each value stands for."""
 
 VALUES = (0.0, 0.5, 1.0, 2.0, -1.0)
-_ABSENT, BAD = len(VALUES), len(VALUES) + 1
 _MISSING_VALUES = {9.0, -9.0, -99.0, -999.0, -9999.0}
 _HIGHEST_PLOIDY = 8
 _LETTERS = re.compile(r"[ACGTRYSWKMBH]|[ACGTB][/:|]?[ACGTB]")
 # With more 1s than this, a table coded 0/1/2 or -1/0/1 would hold its third value too.
 _FEW_ONES = 100
+_OVERSHOOT = 0.05
 
 
-class Symbols(dict[str, int]):
-    """Reads each spelling of a cell once, as its place in `VALUES` or as missing or `BAD`."""
-
-    def __init__(self) -> None:
-        self.faults: dict[str, str] = {}
-
-    def __missing__(self, text: str) -> int:
-        self[text] = self._read(text)
-        return self[text]
-
-    def _read(self, text: str) -> int:
-        if is_missing(text):
-            return _ABSENT
-        try:
-            value = parse_number(text, {","} if "," in text else {"."})
-        except NotANumber:
-            value = None
-        if value in VALUES:
-            return VALUES.index(value)
-        if value in _MISSING_VALUES:
-            return _ABSENT
-        self.faults[text] = _fault(text, value)
-        return BAD
+def whole_symbol(text: str) -> int:
+    """A cell's place in `VALUES`, or the place after the last if it is missing."""
+    value = _value(text)
+    if value is not None and value not in VALUES:
+        raise ValueError(_fault(text, value))
+    return len(VALUES) if value is None else VALUES.index(value)
 
 
-def _fault(text: str, value: float | None) -> str:
-    if _LETTERS.fullmatch(text):
-        return f'"{text}" is a call in letters, not a dosage; convert the table to VCF'
-    if value is not None and value.is_integer() and 2 < value <= _HIGHEST_PLOIDY:
+def fractional_symbol(text: str, coding: str) -> int:
+    """An imputed cell as hundredths of a copy of ALT."""
+    value = _value(text)
+    if value is None or CODINGS[coding].get(value) == MISSING:
+        return NO_DOSAGE
+    copies = {COPIES: value, HALVES: 2 * value, CENTRED: value + 1}[coding]
+    if not -_OVERSHOOT <= copies <= 2 + _OVERSHOOT:
+        raise ValueError(f"{text} is no diploid dosage in a table coded {coding}; is it polyploid, or coded otherwise?")
+    return round(min(max(copies, 0), 2) * DOSAGE_STEPS)
+
+
+def _value(text: str) -> float | None:
+    try:
+        value = parse_decimal(text)
+    except NotANumber:
+        if _LETTERS.fullmatch(text):
+            raise ValueError(f'"{text}" is a call in letters, in a table of dosages') from None
+        raise ValueError(f'"{text}" is not a dosage') from None
+    return None if value in _MISSING_VALUES else value
+
+
+def _fault(text: str, value: float) -> str:
+    if value.is_integer() and 2 < value <= _HIGHEST_PLOIDY:
         return f"a dosage of {text} is polyploid, and Winnow stores diploid calls only; if it means missing, write NA"
-    if value is not None and -1 < value < 2:
-        return f"{text} is not a whole diploid call; Winnow stores neither imputed fractions nor polyploid doses"
+    if -1 < value < 2:
+        return f"{text} is not a whole diploid call; load the file as imputed if it is, but not if it is polyploid"
     return f'"{text}" is not a dosage'
 
 
-def count_values(symbols: NDArray[np.uint8]) -> Counter[float]:
-    return +Counter({value: int(np.count_nonzero(symbols == symbol)) for symbol, value in enumerate(VALUES)})
-
-
-def decode(symbols: NDArray[np.uint8], coding: str) -> Calls:
-    return np.array([*(CODINGS[coding].get(value, MISSING) for value in VALUES), MISSING], dtype=np.int8)[symbols]
+def dosage_of_symbols(coding: str) -> Calls:
+    return np.array([*(CODINGS[coding].get(value, MISSING) for value in VALUES), MISSING], dtype=np.int8)
 
 
 def detect_coding(source: Source, counts: Counter[float], usual: str | None) -> tuple[str, str]:
@@ -75,6 +73,8 @@ def detect_coding(source: Source, counts: Counter[float], usual: str | None) -> 
 
     `usual` is the panel's coding: None for a new panel, and empty for one whose calls came from other formats.
     """
+    if usual and usual not in CODINGS:  # that of an Illumina report
+        usual = ""
     if counts[2] or counts[0.5]:
         return COPIES if counts[2] else HALVES, "-1 was read as a missing call." if counts[-1] else ""
     if counts[-1]:

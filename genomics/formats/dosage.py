@@ -1,89 +1,109 @@
 """A table of numbers with a line in each row and a marker in each column, or the other way round."""
 
 import re
-from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from core.errors import BadFile, Problem
-from core.tables.numbers import NotANumber, is_missing, parse_whole
-from core.tables.reader import Table, read_table
+from core.tables.reader import read_table
 from core.tables.source import Source
-from core.text import fold, some
-from genomics.formats.batch import MOST_PROBLEMS, Batch, MarkerInfo, Markers, SampleInfo
-from genomics.formats.coding import BAD, CODINGS, VALUES, Symbols, count_values, decode, detect_coding
-from genomics.formats.layout import (
-    LINES_IN_ROWS,
-    MARKERS_IN_ROWS,
-    Columns,
-    detect_layout,
-    find_columns,
-    is_name_heading,
-    is_place_heading,
+from core.text import some
+from genomics.formats.batch import (
+    DOSAGE_STEPS,
+    MISSING,
+    NO_DOSAGE,
+    Batch,
+    Hints,
+    MarkerInfo,
+    Markers,
+    Matrix,
+    SampleInfo,
 )
+from genomics.formats.coding import (
+    CODINGS,
+    COPIES,
+    VALUES,
+    detect_coding,
+    dosage_of_symbols,
+    fractional_symbol,
+    whole_symbol,
+)
+from genomics.formats.grid import BAD, Grid, Spellings
+from genomics.formats.layout import LINES_IN_ROWS, choose_layout, find_columns, refuse_unnamed, with_corner
+from genomics.formats.spool import Spool
 
-_ROWS_SAMPLED = 20
-_SUMMARIES = {"total", "totals", "sum", "mean", "average"}
 _DART_NAME = re.compile(r"[0-9]+\|F\|")
+_CALLS_AT_ONCE = 1 << 23
+_SYMBOLS = np.arange(256)
+_ROUNDED = np.where(_SYMBOLS == NO_DOSAGE, MISSING, (_SYMBOLS + DOSAGE_STEPS // 2) // DOSAGE_STEPS).astype(np.int8)
 
 
 @dataclass(frozen=True)
-class _Grid:
-    rows: list[MarkerInfo]
-    """What each row says of itself, be it a marker or a line."""
-    symbols: NDArray[np.uint8]
+class _Decoded:
+    """What the symbols mean is known only once all are read, so they are turned into calls on the way out."""
+
+    symbols: Matrix
+    meanings: NDArray[np.int8]
+
+    def __getitem__(self, samples: slice) -> NDArray[Any]:
+        return self.meanings[self.symbols[samples]]
 
 
-def read_dosages(
-    source: Source,
-    *,
-    coding: str | None = None,
-    usual_coding: str | None = None,
-    layout: str | None = None,
-    known_lines: Container[str] = (),
-    known_markers: Container[str] = (),
-) -> Batch:
+class _Cells:
+    """A table's symbols, with the names of its rows."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.rows, self.symbols = Markers(), Spool(len(grid.headings), np.uint8)
+        self.counts = np.zeros(len(_SYMBOLS), dtype=np.int64)
+        self.first_seen: dict[int, tuple[int, str]] = {}
+        """The row and column where each symbol first stands."""
+        for about, _, codes in grid:
+            own = np.bincount(codes, minlength=len(_SYMBOLS))
+            for symbol in set(own.nonzero()[0].tolist()) - self.first_seen.keys():
+                self.first_seen[symbol] = about.row, grid.headings[int(np.argmax(codes == symbol))]
+            self.counts += own
+            self.rows.append(about)
+            self.symbols.add(codes.astype(np.uint8))
+
+    def transposed(self) -> Spool:
+        turned, step = Spool(len(self.rows), np.uint8), _CALLS_AT_ONCE // len(self.rows) + 1
+        for first in range(0, self.symbols.n_samples, step):
+            turned.add(self.symbols[first : first + step])
+        return turned
+
+
+def read_dosage_table(source: Source, hints: Hints) -> Batch:
     """Read the table, working out its layout and coding unless they are given."""
-    table = _with_corner(read_table(source))
+    if hints.coding and hints.coding not in CODINGS:
+        raise source.refuse(f"--coding {hints.coding} is for calls in letters, and this is a table of dosages")
+    table = with_corner(read_table(source))
     columns = find_columns(table)
-    corner, headings = table.header[columns.name], [table.header[place] for place in columns.calls]
-    grid = _read_grid(table, columns)
-    names = [row.name for row in grid.rows]
-    _refuse_unnamed(table, columns, names, headings)
-    if not coding and any(map(_DART_NAME.match, (*names, *headings))):
+    spellings = Spellings(partial(fractional_symbol, coding=hints.coding or COPIES) if hints.imputed else whole_symbol)
+    grid = Grid(table, columns, spellings)
+    cells = _Cells(grid)
+    refuse_unnamed(table, columns, cells.rows.name, lambda text: spellings[text] != BAD)
+    if not hints.coding and any(map(_DART_NAME.match, (*cells.rows.name, *grid.headings))):
         raise source.refuse(
             "these are DArTseq markers, whose reports write 2 for a heterozygote and 1 for a homozygote; "
-            "recode them as copies of an allele, then load them with --coding 0/1/2"
+            "say --format dartseq, or --coding 0/1/2 if they have been recoded as copies of an allele"
         )
+    coding, remark = _imputed_coding(source, cells, hints) if hints.imputed else _whole_coding(source, cells, hints)
 
-    counts = count_values(grid.symbols)
-    coding, remark = (coding, "") if coding else detect_coding(source, counts, usual_coding)
-    if strays := counts.keys() - CODINGS[coding].keys():
-        row, column = divmod(int(np.argmax(grid.symbols == VALUES.index(min(strays)))), len(headings))
-        cause = f"{min(strays):g} does not belong in a table coded {coding}"
-        raise source.refuse(cause, grid.rows[row].row, headings[column])
-
-    if columns.facts and layout == LINES_IN_ROWS:
-        heading = table.header[min(columns.facts.values())]
-        raise source.refuse("this describes a marker, so the rows cannot be lines", table.header_row, heading)
-    layout = MARKERS_IN_ROWS if columns.facts else layout
-    layout = layout or detect_layout(corner, names, headings, known_lines, known_markers)
-    if not layout:
-        raise source.refuse(
-            f"its rows ({some(names, 3)}) could be lines or markers; say which with --layout {LINES_IN_ROWS} "
-            f"or --layout {MARKERS_IN_ROWS}"
-        )
-
-    calls = decode(grid.symbols, coding)
+    layout = choose_layout(table, columns, cells.rows.name, hints)
     if layout == LINES_IN_ROWS:
-        samples = [SampleInfo(row.name, row.row, corner) for row in grid.rows]
-        batch = Batch(samples, Markers(MarkerInfo(name, table.header_row) for name in headings), calls, coding=coding)
+        samples = [SampleInfo(row.name, row.row, table.header[columns.name]) for row in cells.rows]
+        markers, symbols = Markers(MarkerInfo(name, table.header_row) for name in grid.headings), cells.transposed()
     else:
-        samples = [SampleInfo(name, table.header_row, name) for name in headings]
-        batch = Batch(samples, Markers(grid.rows), calls.T, coding=coding)
+        samples = [SampleInfo(name, table.header_row, name) for name in grid.headings]
+        markers, symbols = cells.rows, cells.symbols
+    if hints.imputed:
+        batch = Batch(samples, markers, _Decoded(symbols, _ROUNDED), dosages=symbols)
+    else:
+        batch = Batch(samples, markers, _Decoded(symbols, dosage_of_symbols(coding)), coding=coding)
     batch.notes.append(f"Read as a dosage table with {layout.replace('-', ' ')}, coded {coding}. {remark}".strip())
     if "alt" in columns.facts:
         batch.notes.append("Its numbers are taken to count the ALT allele.")
@@ -92,59 +112,22 @@ def read_dosages(
     return batch
 
 
-def _with_corner(table: Table) -> Table:
-    """R's write.table puts no heading above the row names, which leaves the header one cell short."""
-    widened = replace(table, header=["", *table.header])
-    overlong = [row.fault and not row.short for row in islice(table, _ROWS_SAMPLED)]
-    fits = any(overlong) and not any(row.fault or row.short for row in islice(widened, _ROWS_SAMPLED))
-    return widened if fits and table.header[0] else table
+def _whole_coding(source: Source, cells: _Cells, hints: Hints) -> tuple[str, str]:
+    counts = +Counter(dict(zip(VALUES, cells.counts.tolist(), strict=False)))
+    coding, remark = (hints.coding, "") if hints.coding else detect_coding(source, counts, hints.usual_coding)
+    if strays := counts.keys() - CODINGS[coding].keys():
+        cause = f"{min(strays):g} does not belong in a table coded {coding}"
+        raise source.refuse(cause, *cells.first_seen[VALUES.index(min(strays))])
+    return coding, remark
 
 
-def _read_grid(table: Table, columns: Columns) -> _Grid:
-    rows, cells, problems = [], bytearray(), []
-    symbols = Symbols()
-    for row in table:
-        texts = [row.cells[place] for place in columns.calls]
-        read = bytes(map(symbols.__getitem__, texts))
-        name = row.cells[columns.name]
-        if row.fault or row.short:
-            problems.append(Problem(row.fault or "has fewer cells than the header", row.number))
-        elif not name:
-            problems.append(Problem("the name is empty", row.number, table.header[columns.name]))
-        elif is_place_heading(name) or fold(name) in _SUMMARIES:
-            problems.append(Problem(f'"{name}" describes the table and holds no calls; remove this row', row.number))
-        elif (bad := read.find(BAD)) >= 0:
-            problems.append(Problem(symbols.faults[texts[bad]], row.number, table.header[columns.calls[bad]]))
-        else:
-            try:
-                rows.append(_describe(name, row.number, {fact: row.cells[p] for fact, p in columns.facts.items()}))
-            except NotANumber as error:
-                cause = f"{error}; positions are in base pairs, and a column of centimorgans is headed cM"
-                problems.append(Problem(cause, row.number, table.header[columns.facts["position"]]))
-            cells += read
-        if len(problems) == MOST_PROBLEMS:
-            break
-    if problems:
-        raise BadFile(table.source.name, problems)
-    if not rows:
-        raise table.source.refuse("there are no rows below the header", table.header_row)
-    return _Grid(rows, np.frombuffer(cells, dtype=np.uint8).reshape(len(rows), -1))
+def _imputed_coding(source: Source, cells: _Cells, hints: Hints) -> tuple[str, str]:
+    if not hints.coding and not cells.counts[DOSAGE_STEPS + 1 : NO_DOSAGE].any():
+        raise source.refuse(
+            "no dosage exceeds 1, so 1 could be one copy (--coding 0/1/2) or two (--coding 0/0.5/1); say which"
+        )
+    return hints.coding or COPIES, "Fractions were kept to a hundredth of a copy."
 
 
-def _describe(name: str, row: int, facts: dict[str, str]) -> MarkerInfo:
-    given = {fact: text for fact, text in facts.items() if not is_missing(text)}
-    position = parse_whole(given["position"], 0, 10**18) if "position" in given else None
-    ref, alt = (given["ref"].upper(), given["alt"].upper()) if given.keys() >= {"ref", "alt"} else ("", "")
-    return MarkerInfo(name, row, given.get("chromosome", ""), position, ref, alt)
-
-
-def _refuse_unnamed(table: Table, columns: Columns, names: Sequence[str], headings: Sequence[str]) -> None:
-    """Without its header or its names, a table would take a row or a column of calls for them."""
-    if columns.name == 0 and is_name_heading(table.header[0]):
-        return
-    symbols = Symbols()
-    if all(symbols[heading] != BAD for heading in headings):
-        raise table.source.refuse("this row holds calls, but the first row must name the columns", table.header_row)
-    if all(symbols[name] != BAD for name in names):
-        cause = "this column holds calls, not names; a column of names, or its heading, is missing"
-        raise table.source.refuse(cause, table.header_row, table.header[columns.name])
+def read_dosages(source: Source, known_markers: Any, **choices: Any) -> Batch:  # SHIM
+    return read_dosage_table(source, Hints(known_markers, **choices))

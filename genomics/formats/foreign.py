@@ -1,4 +1,4 @@
-"""Genotype formats that Winnow does not read. Several look like dosage tables, so they are refused by name."""
+"""Genotype formats that Winnow does not read. Several look like tables of calls, so they are refused by name."""
 
 import re
 from itertools import islice
@@ -9,40 +9,28 @@ from core.tables.source import Source
 _LINES_SEARCHED = 20
 _START_OF_LINE = 400
 
-_PLINK = "this is a PLINK file, which Winnow does not read; convert it with `plink2 --export vcf`"
-_PLINK_SUFFIXES = {".bed", ".bim", ".fam", ".ped", ".tped", ".pgen", ".pvar", ".psam"}
+_PLINK = "of PLINK's formats Winnow reads only .bed with its .bim and .fam; convert this with `plink2 --export vcf`"
+_PLINK_SUFFIXES = {".ped", ".tped", ".pgen", ".pvar", ".psam"}
+_PLINK_HEADER = re.compile(r"#?fid iid |chr snp \(c\)m pos counted ")
 _MAGIC_BYTES = {
-    b"BCF\x02": "this is a BCF file, which Winnow does not read; convert it with `bcftools view`",
     b"\x6c\x1b": _PLINK,
-}
-_OPENING_CELLS = {
-    r"rs#? alleles chrom pos strand ": "this is a HapMap file, which Winnow does not read; save it as VCF in TASSEL",
-    r"#?fid iid |chr snp \(c\)m pos counted ": _PLINK,
-    r"\* \* \* |alleleid cloneid ": (
-        "this is a DArT report, which Winnow does not read: its numbers are not copies of the ALT allele; "
-        "convert it to VCF"
-    ),
-    r"\[header\] |kbiosciences ": "this is an Illumina or KASP report, which Winnow does not read; convert it to VCF",
+    b"IDAT": "this holds an array's raw intensities; ask the lab for a final report of the calls",
+    b"gtc": "this is an Illumina GTC file; ask the lab for a final report of the calls",
+    b"BPM\x01": "this is an Illumina manifest in binary; ask the lab for the CSV version",
 }
 
 
 def refuse_foreign_binary(source: Source) -> None:
-    """This must come before the test for a VCF, whose header a BCF file holds as text."""
     with source.open() as stream:
-        start = stream.read(4)
+        start = stream.read(64)
     for magic, cause in _MAGIC_BYTES.items():
-        if start.startswith(magic):
+        if start.startswith(magic) and not start.decode("latin-1").replace("\t", " ").split("\n")[0].isprintable():
             raise source.refuse(cause)
 
 
 def refuse_foreign_text(source: Source) -> None:
     if Path(source.name.lower().removesuffix(".gz")).suffix in _PLINK_SUFFIXES:
         raise source.refuse(_PLINK)
-    for number, line in enumerate(islice(source.lines(), _LINES_SEARCHED), start=1):
-        cells = re.sub(r'[\s,;"]+', " ", line[:_START_OF_LINE].lower()).lstrip()
-        # DArT's rows of stars run on into plate names; a row of nothing but stars is an ornament.
-        if not cells.strip("* "):
-            continue
-        for opening, cause in _OPENING_CELLS.items():
-            if re.match(opening, cells):
-                raise source.refuse(cause, number)
+    for number, line in enumerate(islice(source.parts()[0].lines(), _LINES_SEARCHED), start=1):
+        if _PLINK_HEADER.match(re.sub(r'[\s,;"]+', " ", line[:_START_OF_LINE].lower()).lstrip()):
+            raise source.refuse(_PLINK, number)

@@ -1,0 +1,69 @@
+"""What a row of a table says of its marker: chromosome, position and alleles."""
+
+import re
+from collections.abc import Mapping
+
+from core.tables.numbers import NotANumber, is_missing, narrowed, parse_number, parse_whole
+from genomics.formats.batch import MarkerInfo
+
+LONGEST_GENETIC_MAP = 10_000
+"""No chromosome has so many centimorgans, and no panel ends within so few base pairs."""
+
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(([, '\u2019][0-9]{3})+|(\.[0-9]{3}){2,})")
+# R shortens 100000 to 1e+05 only where nothing is lost. A spreadsheet's 1.23E+08 has lost digits.
+_SHORTENED_BY_R = re.compile(r"[1-9](\.[0-9]+)?e\+(0[5-9]|1[0-2])")
+
+
+class BadFact(ValueError):
+    def __init__(self, fact: str, cause: str) -> None:
+        super().__init__(cause)
+        self.fact = fact
+
+
+def parse_position(text: str) -> int | None:
+    """Base pairs. Labs write 0 for a marker that has no place, and PLINK a negative number."""
+    if text.isascii() and text.isdigit() and len(text) < 19:
+        return int(text) or None
+    if is_missing(text):
+        return None
+    if _THOUSANDS.fullmatch(narrowed(text)):
+        text = re.sub(r"\D", "", text)
+    elif _SHORTENED_BY_R.fullmatch(text):
+        text = f"{float(text):.1f}"
+    return max(parse_whole(text, -(10**18), 10**18), 0) or None
+
+
+def parse_decimal(text: str) -> float | None:
+    """A number too small to have thousands, so that either mark is the decimal one."""
+    return None if is_missing(text) else parse_number(text, {","} if "," in text else {"."})
+
+
+def parse_centimorgans(text: str) -> float | None:
+    value = parse_decimal(text)
+    if value is not None and abs(value) > LONGEST_GENETIC_MAP:
+        raise NotANumber(f"{text} is too large for centimorgans")
+    return value
+
+
+def describe(name: str, row: int, facts: Mapping[str, str]) -> MarkerInfo:
+    """`facts` holds the row's cells for any of chromosome, position, centimorgans, ref and alt."""
+    try:
+        position = parse_position(facts.get("position", ""))
+    except NotANumber as error:
+        cause = f"{error}; positions are in base pairs, and a column of centimorgans is headed cM"
+        raise BadFact("position", cause) from None
+    try:
+        centimorgans = parse_centimorgans(facts.get("centimorgans", ""))
+    except NotANumber as error:
+        raise BadFact("centimorgans", str(error)) from None
+    chromosome = facts.get("chromosome", "")
+    if is_missing(chromosome) or (chromosome == "0" and not position and not centimorgans):
+        chromosome = ""
+    ref, alt = _allele(facts.get("ref", "")), _allele(facts.get("alt", ""))
+    if ref == alt or not ref:
+        ref = alt = ""
+    return MarkerInfo(name, row, chromosome, position, ref, alt, centimorgans)
+
+
+def _allele(text: str) -> str:
+    return "" if text != "-" and is_missing(text) else text.upper()

@@ -165,6 +165,8 @@ class Importer:
     """How likely a file is of this kind: 1 for a format's signature, 0.7 for telling columns, 0.3 if it could be."""
     recorded: Collection[str]
     """What a technician may add or change with such a file, in the words of its counts. The rest is a breeder's."""
+    file_set: Sequence[str]
+    """The suffixes of files that share a stem and are read together, the main one first. See `core.bundles`."""
 
 
 IMPORTERS: dict[str, Importer] = {}
@@ -175,12 +177,13 @@ def importer(
     options: type[LoadOptions],
     recognise: Callable[[Glance], float] = lambda glance: 0,
     recorded: Collection[str] = (),
+    file_set: Sequence[str] = (),
 ) -> Callable[[Callable[[Load, Any], None]], Any]:
     """Declare an importer in a module of an app's `importers` package. Its docstring is the command's help."""
 
     def register(function: Callable[[Load, Any], None]) -> Any:
         summary = (function.__doc__ or "").partition("\n")[0]
-        IMPORTERS[kind] = Importer(kind, summary, options, function, recognise, recorded)
+        IMPORTERS[kind] = Importer(kind, summary, options, function, recognise, recorded, file_set)
         return function
 
     return register

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from core.access import Action
+from core.bundles import with_companions
 from core.changes import acting, current_actor
 from core.database import lock_until_commit, plan_for_bulk
 from core.errors import BadFile
@@ -53,9 +54,10 @@ def load_files(
     loads = []
     with importing_into(programme):
         for path in paths:
-            loads.append(begin_load(programme, kind, path, options, user))
-            with (reporter or Reporter()).step(f"Loading {path.name}") as loads[-1].advance:
-                carry_out(loads[-1])
+            with with_companions(kind, path, options) as whole:
+                loads.append(begin_load(programme, kind, whole, options, user))
+                with (reporter or Reporter()).step(f"Loading {path.name}") as loads[-1].advance:
+                    carry_out(loads[-1])
         transaction.set_rollback(dry_run)
     return loads
 
@@ -77,7 +79,7 @@ def begin_load(programme: Programme, kind: str, path: Path, options: LoadOptions
 @transaction.atomic
 def carry_out(load: Load) -> None:
     """Store a file, within `importing_into`. After a refusal, `load` still holds what was found up to then."""
-    record, kind = load.record, IMPORTERS[load.record.kind]
+    record, kind, path = load.record, IMPORTERS[load.record.kind], load.source.path
     if not getattr(load.options, "overwrite", False) and (earlier := _loaded_whole(record)):
         load.notes.append(f"This file is already loaded, as {earlier}.")
         return
@@ -94,7 +96,7 @@ def carry_out(load: Load) -> None:
     record.counts, record.warnings, record.skipped = load.counts(), load.warnings, load.skipped()
     record.created_at = timezone.now()  # an update that began while it was loading has not seen it
     record.save()
-    with load.source.path.open("rb") as file:
+    with path.open("rb") as file:
         record.keep(file)
     if load.mapped:
         remember(record, load.mapped.table.header, load.options)

@@ -54,7 +54,7 @@ def find_import(text: str, programme_name: str | None) -> Import:
     if text.isascii() and text.isdigit() and len(text) < 19:
         found = list(imports.filter(pk=int(text)))
     else:
-        found = list(imports.filter(file_name=Path(text).name, undone_at=None))
+        found = list(imports.filter(file_name__in=[Path(text).name, f"{Path(text).name}.zip"], undone_at=None))
     if len(found) == 1:
         return found[0]
     if found:

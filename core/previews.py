@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db import transaction
 
+from core.bundles import with_companions
 from core.errors import BadFile, Problem, Refusal
 from core.importing import Load, LoadOptions, TableOptions, UnknownName
 from core.loading import begin_load, carry_out, importing_into
@@ -65,9 +66,10 @@ def preview_file(
     load, refusal = None, None
     with importing_into(programme):
         try:
-            load = begin_load(programme, kind, path, lenient, user)
-            with reporter.step(f"Checking {path.name}") as load.advance:
-                carry_out(load)
+            with with_companions(kind, path, options) as whole:
+                load = begin_load(programme, kind, whole, lenient, user)
+                with reporter.step(f"Checking {path.name}") as load.advance:
+                    carry_out(load)
         except Refusal as error:
             refusal = error
         transaction.set_rollback(True)

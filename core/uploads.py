@@ -1,14 +1,17 @@
 """A dropped file's way from upload through preview to import."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from core import jobs
+from core.bundles import bundled, set_of
 from core.errors import Refusal
 from core.importing import IMPORTERS, LoadOptions
 from core.loading import importing_into, likely_kinds, load_files
@@ -29,8 +32,7 @@ _LONGEST_FILE_NAME = 200
 def receive(programme: Programme, user: User, name: str, file: IO[bytes], size: int) -> Upload:
     """Keep the file, recognise it and preview it."""
     with transaction.atomic():
-        name = name.encode()[-_LONGEST_FILE_NAME:].decode(errors="ignore")
-        upload = Upload.objects.create(programme=programme, created_by=user, file_name=name, size=size)
+        upload = Upload.objects.create(programme=programme, created_by=user, file_name=_shortened(name), size=size)
         upload.keep(file)
     with _on_disk(upload) as path:
         glance = Glance.at(Source(path))
@@ -38,6 +40,32 @@ def receive(programme: Programme, user: User, name: str, file: IO[bytes], size: 
     mapping = remembered_for(programme, glance)
     choose(upload, user, kinds[0] if len(kinds) == 1 else "", mapping.options if mapping else {})
     return upload
+
+
+def receive_files(programme: Programme, user: User, files: Sequence[UploadedFile]) -> list[Upload]:
+    """Files of one set, such as PLINK's three, become one upload."""
+    sets = defaultdict(list)
+    for file in sorted(files, key=lambda file: str(file.name) != set_of(str(file.name))):
+        sets[set_of(str(file.name))].append(file)
+    received = []
+    for [first, *others] in sets.values():
+        if not others:
+            received.append(receive(programme, user, str(first.name), first, first.size or 0))
+            continue
+        with _written([first, *others]) as paths, bundled(paths, {}) as path, path.open("rb") as archive:
+            received.append(receive(programme, user, path.name, archive, path.stat().st_size))
+    return received
+
+
+@transaction.atomic
+def attach(upload: Upload, files: Mapping[str, UploadedFile]) -> None:
+    """Add the files that options name, such as a sample sheet. The upload becomes an archive of them all."""
+    with _on_disk(upload) as own, _written(list(files.values())) as paths:
+        with bundled([own], dict(zip(files, paths, strict=True))) as path, path.open("rb") as archive:
+            upload.chunks.all().delete()
+            upload.keep(archive)
+            upload.file_name, upload.size, upload.preview = path.name, path.stat().st_size, None
+        upload.save(update_fields=["file_name", "size", "preview"])
 
 
 def choose(upload: Upload, user: User, kind: str, options: dict[str, Any]) -> None:
@@ -90,11 +118,25 @@ def options_of(upload: Upload) -> LoadOptions:
     return build(IMPORTERS[upload.kind].options, upload.options | {"afresh": True})
 
 
+def _on_disk(upload: Upload) -> AbstractContextManager[Path]:
+    return _as_file(upload.file_name, upload.content())
+
+
 @contextmanager
-def _on_disk(upload: Upload) -> Iterator[Path]:
+def _written(files: Sequence[UploadedFile]) -> Iterator[list[Path]]:
+    with ExitStack() as stack:
+        yield [stack.enter_context(_as_file(_shortened(str(file.name)), file.chunks())) for file in files]
+
+
+@contextmanager
+def _as_file(name: str, content: Iterable[bytes]) -> Iterator[Path]:
     """Under its own name, which may name a trial."""
     with tempfile.TemporaryDirectory(prefix="winnow-") as folder:
-        path = Path(folder) / Path(upload.file_name).name
+        path = Path(folder) / Path(name).name
         with path.open("wb") as file:
-            file.writelines(upload.content())
+            file.writelines(content)
         yield path
+
+
+def _shortened(name: str) -> str:
+    return name.encode()[-_LONGEST_FILE_NAME:].decode(errors="ignore")

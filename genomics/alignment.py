@@ -1,244 +1,229 @@
-"""Fitting a batch's markers to a panel's: by name, and by allele letters where both sides have them."""
+"""Fitting a batch's markers to a panel's, and storing those that are new."""
 
-from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from django.db import connection
 from numpy.typing import NDArray
 
-from core.database import copy_rows
 from core.importing import Load
 from core.models.fields import NAME_LENGTH
 from core.text import counted, natural_key, some
-from genomics.calls import read_calls
-from genomics.formats.batch import MISSING, Batch, Calls, MarkerInfo
-from genomics.models import Assembly, Marker, Panel
+from genomics.calls import as_slice
+from genomics.formats.batch import MISSING, NO_DOSAGE, NO_POSITION, Batch, MarkerInfo, Markers
+from genomics.formats.packing import UNPHASED, Typed
+from genomics.genome import GenomeMap
+from genomics.markers import UNSPECIFIED, add_markers, assemblies_of, may_be_one_genome, update_markers
+from genomics.merging.alleles import SWAP, Recoding, complement, completed
+from genomics.merging.comparing import Side, check_counted_alleles, compare
+from genomics.merging.matching import NEW, chromosome_key, match, repeated_names
+from genomics.merging.strands import CannotMerge, Comparison, Orientation, orient
+from genomics.models import Assembly, Panel
 
-_SAMPLES_AT_ONCE = 64
-_SAMPLES_COMPARED = 200
-_LARGE_BATCH = 30
-_CLEAR_OF_HALF = 0.25
-_FEWEST_CLEAR_MARKERS = 20
-_MOST_MIRRORED = 0.25
 
+class KnownAlleles(Mapping[str, tuple[str, str]]):
+    """The REF and ALT of markers by name. The index is built only if a reader asks."""
 
-class _Stored(NamedTuple):
-    name: str
-    place: int
-    chromosome: str
-    position: int | None
-    ref: str
-    alt: str
+    def __init__(self, markers: Markers) -> None:
+        self._markers = markers
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return dict(zip(self._markers.name, range(len(self)), strict=True))
+
+    def __getitem__(self, name: str) -> tuple[str, str]:
+        return self._markers.alleles(self._places[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._markers.name)
+
+    def __len__(self) -> int:
+        return len(self._markers)
 
 
 @dataclass
 class Alignment:
-    n_markers: int
-    """The panel's size once the batch's new markers have joined it."""
+    batch: Batch
     places: NDArray[np.int64]
-    """The panel index of each of the batch's markers."""
-    swapped: NDArray[np.bool_]
-    """Where the batch counts the panel's REF."""
-    unverified: NDArray[np.bool_]
-    """Where the panel has the marker, but one side names no alleles."""
-    new: list[MarkerInfo]
-    completed: list[_Stored]
-    """Stored markers with the alleles or position that they lacked and the batch gives."""
+    """The panel's index of each of the batch's markers."""
+    new: NDArray[np.int64]
+    """The batch's markers that join the panel, in the order in which they do."""
+    n_markers: int
+    """The panel's size once they have."""
+    recoding: Recoding
+    completed: Markers
+    """Stored markers with the alleles or place that they lacked and the batch gives."""
+    assembly: str
 
-    def arrange(self, batch: Batch) -> Calls:
-        """The batch's calls in the panel's order, counting the panel's ALT."""
-        calls = np.full((len(batch.samples), self.n_markers), MISSING, dtype=np.int8)
-        for start in range(0, len(calls), _SAMPLES_AT_ONCE):
-            part = np.array(batch.calls[start : start + _SAMPLES_AT_ONCE], order="C")
-            np.subtract(2, part, out=part, where=self.swapped & (part >= 0))
-            calls[start : start + _SAMPLES_AT_ONCE, self.places] = part
-        return calls
+    def arrange(self, samples: slice, targets: NDArray[np.int64] | slice, width: int) -> Typed:
+        """These samples' calls, counting the panel's ALT, with the batch's markers put in the target columns."""
+        typed = self.recoding.apply(self.batch.typed(samples))
+        if isinstance(targets, slice) and targets.stop - targets.start == width:
+            return typed
 
+        def spread(plane: Any, absent: int) -> Any:
+            if plane is None:
+                return None
+            rows = np.full((len(plane), width), absent, dtype=plane.dtype)
+            rows[:, targets] = plane
+            return rows
 
-def align(load: Load, panel: Panel, batch: Batch) -> Alignment:
-    """New markers go after the stored ones, sorted, so that the order of a file's markers changes no result."""
-    batch.markers = list(batch.markers)
-    _check_names(load, batch.markers)
-    stored = [
-        _Stored(*row) for row in panel.markers.values_list("name", "index", "chromosome", "position", "ref", "alt")
-    ]
-    matches = _match(batch.markers, stored)
-    new = sorted(
-        (marker for marker in batch.markers if marker.name not in matches),
-        key=lambda marker: (natural_key(marker.chromosome), marker.position or 0, natural_key(marker.name)),
-    )
-    if stored and not matches:
-        load.problem(
-            f"none of its markers is on the panel {panel}; load it as another panel, or check its marker names"
-        )
-    elif absent := len(stored) - len(matches):
-        load.warnings.append(f"This file lacks {counted(absent, 'marker')} of the panel's {len(stored):,}.")
-    if stored and new:
-        load.warnings.append(f"Earlier samples have no calls at the new markers: {some(m.name for m in new)}.")
+        return Typed(*map(spread, typed, (MISSING, NO_DOSAGE, UNPHASED)))
 
-    place_of = {marker.name: place for place, marker in enumerate(new, start=len(stored))}
-    place_of |= {name: known.place for name, known in matches.items()}
-    places = np.array([place_of[marker.name] for marker in batch.markers])
-    swapped, unverified = np.zeros((2, len(places)), dtype=bool)
-    completed, moved = [], []
-    for column, marker in enumerate(batch.markers):
-        if not (known := matches.get(marker.name)):
-            continue
-        if not known.ref or not marker.ref:
-            unverified[column] = True
-        elif len(_alleles(marker, known)) > 2:
-            cause = f"{marker.name} has alleles {_pair(marker)} here, but {_pair(known)} on the panel"
-            load.problem(cause, marker.row, "REF")
-        else:
-            swapped[column] = marker.ref != known.ref
-        if None not in (marker.position, known.position) and _site(marker) != _site(known):
-            moved.append(marker.name)
-        if (fuller := _complete(known, marker)) != known:
-            completed.append(fuller)
-    if swapped.any():
-        load.notes.append(f"REF and ALT were swapped at {counted(int(swapped.sum()), 'marker')} to match the panel.")
-    if moved:
-        load.warnings.append(f"These markers lie elsewhere on the panel, whose positions are kept: {some(moved)}.")
-    return Alignment(len(stored) + len(new), places, swapped, unverified, new, completed)
+    def in_panel_order(self, samples: slice) -> Typed:
+        return self.arrange(samples, self.targets, self.n_markers)
+
+    @cached_property
+    def targets(self) -> NDArray[np.int64] | slice:
+        return as_slice(self.places)
 
 
-def _match(markers: list[MarkerInfo], stored: list[_Stored]) -> dict[str, _Stored]:
-    """The stored marker for each of the batch's names that has one.
+def align(
+    load: Load, panel: Panel, stored: Markers, batch: Batch, lines: Sequence[str], strand: str | None, trusting: bool
+) -> Alignment:
+    """New markers go after the stored ones, sorted, so that the order of a file's markers changes no result.
 
-    A name made from position and alleles changes when REF and ALT trade places, so it is matched by those instead.
+    `lines` names the line of each sample. `trusting` takes a batch without letters to count the panel's alleles.
     """
-    unmatched = {known.name: known for known in stored}
-    matches = {marker.name: unmatched.pop(marker.name) for marker in markers if marker.name in unmatched}
-    at_site = defaultdict(list)
-    for known in unmatched.values():
-        if known.position is not None:
-            at_site[_site(known)].append(known)
-    for marker in markers:
-        if marker.name in matches:
-            continue
-        nearby = at_site.get(_site(marker), [])
-        fitting = [
-            known
-            for known in nearby
-            if (_is_unnamed(marker) or _is_unnamed(known)) and len(_alleles(marker, known)) <= 2
-        ]
-        if len(fitting) == 1:
-            matches[marker.name] = fitting[0]
-            nearby.remove(fitting[0])
-    return matches
-
-
-def _site(marker: MarkerInfo | _Stored) -> tuple[str, int | None]:
-    return marker.chromosome, marker.position
-
-
-def _pair(marker: MarkerInfo | _Stored) -> str:
-    return f"{marker.ref}/{marker.alt or '.'}"
-
-
-def _is_unnamed(marker: MarkerInfo | _Stored) -> bool:
-    return marker.name.startswith(f"{marker.chromosome}:{marker.position}:")
-
-
-def _alleles(marker: MarkerInfo, known: _Stored) -> set[str]:
-    return {marker.ref, marker.alt, known.ref, known.alt} - {""}
-
-
-def _complete(known: _Stored, marker: MarkerInfo) -> _Stored:
-    """The first letters seen for a marker are kept, so that later batches are joined by them."""
-    if not known.ref:
-        known = known._replace(ref=marker.ref, alt=marker.alt)
-    elif not known.alt:
-        known = known._replace(alt=min(_alleles(marker, known) - {known.ref}, default=""))
-    if known.position is None and marker.position is not None:
-        known = known._replace(chromosome=marker.chromosome, position=marker.position)
-    return known
-
-
-def _check_names(load: Load, markers: list[MarkerInfo]) -> None:
-    first: dict[str, MarkerInfo] = {}
-    for marker in markers:
-        earlier = first.setdefault(marker.name, marker)
-        if earlier is not marker:
-            where = "this row" if earlier.row == marker.row else f"row {earlier.row}"
-            load.problem(f"the marker name {marker.name} is already used in {where}", marker.row)
-        elif max(len(marker.name), len(marker.chromosome)) > NAME_LENGTH:
-            load.problem(f"the name of a marker or chromosome may have {NAME_LENGTH} characters", marker.row)
-
-
-def refuse_other_allele(load: Load, panel: Panel, alignment: Alignment, calls: Calls) -> None:
-    """Without allele letters, only the frequencies can show that a batch counts other alleles than its panel does."""
-    if not alignment.unverified.any():
-        return
-    places = alignment.places[alignment.unverified]
-    samples = list(panel.samples.filter(excluded=False).order_by("pk").values_list("pk", flat=True))
-    # Taken at even steps, since the first samples may all be one family.
-    stored = read_calls(panel.observed_calls().pk, samples[:: _step(len(samples))], alignment.n_markers)
-    before = _frequency(stored[:, places]) - 0.5
-    now = _frequency(calls[:: _step(len(calls)), places]) - 0.5
-    clear = (np.abs(before) > _CLEAR_OF_HALF) & (np.abs(now) > _CLEAR_OF_HALF)
-    mirrored = int((before * now < 0)[clear].sum())
-    # One line, or one family, can carry rare alleles at many markers; a large batch cannot.
-    large = min(len(samples), len(calls)) >= _LARGE_BATCH
-    limit = _MOST_MIRRORED if large else 2 * _MOST_MIRRORED
-    if clear.sum() >= _FEWEST_CLEAR_MARKERS and mirrored > limit * clear.sum():
-        load.problem(
-            f"at {mirrored:,} of {clear.sum():,} markers with a clear major allele, this file's is the panel's minor "
-            "one, so it seems to count other alleles; recode it, or if it is right add --same-alleles"
+    given = batch.markers
+    load.problems += repeated_names(given)
+    _tidy_places(load, given, stored)
+    assemblies = assemblies_of(panel) if len(stored) else set()
+    if not (same_genome := may_be_one_genome(assemblies, [batch.assembly])):
+        load.warnings.append(
+            f"Its positions are on {batch.assembly}, and the panel's on {some(assemblies)}, so they are not used. "
+            f"If the two are one genome, load it with --assembly {min(assemblies)}."
         )
-    else:
-        load.notes.append("Without allele letters on both sides, the file is taken to count the panel's alleles.")
-        if mirrored and large:
-            load.warnings.append(
-                f"At {counted(mirrored, 'marker')} this file's major allele is the panel's minor one. "
-                "Unless its lines are of another population, it counts the other allele there."
-            )
+        np.asarray(given.position)[:] = NO_POSITION
+        given.chromosome = [""] * len(given)
+    places = match(given, stored, same_genome)
+    _report_overlap(load, panel, stored, given, places)
+    load.settle()
+
+    turned = _orient(load, panel, stored, batch, lines, places, strand, trusting)
+    fuller = Markers(_completions(load, given, stored, places, turned))
+    new = _in_genome_order(given, np.flatnonzero(places == NEW))
+    places[new] = len(stored) + np.arange(len(new))
+    assembly = min(assemblies - {UNSPECIFIED}, default=batch.assembly or UNSPECIFIED)
+    return Alignment(batch, places, new, len(stored) + len(new), Recoding(turned.codes), fuller, assembly)
 
 
-def _step(n_samples: int) -> int:
-    return n_samples // _SAMPLES_COMPARED + 1
-
-
-def _frequency(calls: Calls) -> NDArray[np.float64]:
-    """The ALT frequency; a half where nothing is called."""
-    called = (calls >= 0).sum(axis=0)
-    return np.where(called > 0, np.maximum(calls, 0).sum(axis=0) / np.maximum(2 * called, 1), 0.5)
-
-
-def store_markers(load: Load, panel: Panel, alignment: Alignment, assembly_name: str) -> None:
-    assembly_id = None
-    if any(m.position is not None for m in alignment.new) or any(m.position is not None for m in alignment.completed):
-        assembly_id = Assembly.objects.get_or_create(programme=load.programme, name=assembly_name[:NAME_LENGTH])[0].pk
-    first = alignment.n_markers - len(alignment.new)
-    copy_rows(
-        Marker,
-        ("source_id", "panel_id", "index", "assembly_id", "name", "chromosome", "position", "ref", "alt"),
-        (
-            (load.record.pk, panel.pk, index, assembly_id, m.name, m.chromosome, m.position, m.ref, m.alt)
-            for index, m in enumerate(alignment.new, start=first)
-        ),
-    )
-    if alignment.completed:
-        _update_markers(panel, alignment.completed, assembly_id)
+def store_markers(load: Load, panel: Panel, alignment: Alignment) -> None:
+    given, assembly_id = alignment.batch.markers, None
+    if (np.asarray(given.position) != NO_POSITION).any() and (len(alignment.new) or len(alignment.completed)):
+        name = alignment.assembly[:NAME_LENGTH]
+        assembly_id = Assembly.objects.get_or_create(programme=load.programme, name=name)[0].pk
+    add_markers(panel, load.record, given, memoryview(alignment.new), assembly_id)  # type: ignore[arg-type]
+    update_markers(panel, alignment.completed, assembly_id)
     load.added["markers"] += len(alignment.new)
     load.changed["markers"] += len(alignment.completed)
-    load.unchanged["markers"] += len(alignment.places) - len(alignment.new) - len(alignment.completed)
+    load.unchanged["markers"] += len(given) - len(alignment.new) - len(alignment.completed)
 
 
-def _update_markers(panel: Panel, markers: list[_Stored], assembly_id: int | None) -> None:
-    """In one statement: a panel's first VCF may complete every marker, and `bulk_update` would take minutes."""
-    _, *columns = map(list, zip(*markers, strict=True))
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"""
-            UPDATE {Marker._meta.db_table} AS marker
-            SET chromosome = given.chromosome, position = given.position, ref = given.ref, alt = given.alt,
-                assembly_id = CASE WHEN marker.position IS NULL THEN %s ELSE marker.assembly_id END
-            FROM unnest(%s::int[], %s::text[], %s::bigint[], %s::text[], %s::text[])
-                AS given (index, chromosome, position, ref, alt)
-            WHERE marker.panel_id = %s AND marker.index = given.index
-            """,
-            [assembly_id, *columns, panel.pk],
+def _tidy_places(load: Load, given: Markers, stored: Markers) -> None:
+    """Position 0 is none, and chromosomes take the panel's spelling, or chr1 and 1 would be two."""
+    if max(map(len, given.name)) > NAME_LENGTH or max(map(len, set(given.chromosome))) > NAME_LENGTH:
+        first = next(marker for marker in given if max(len(marker.name), len(marker.chromosome)) > NAME_LENGTH)
+        load.problem(f"the name of a marker or chromosome may have {NAME_LENGTH} characters", first.row)
+    position = np.asarray(given.position)
+    for column in np.flatnonzero(position == 0).tolist():
+        given.chromosome[column] = "" if given.chromosome[column] == "0" else given.chromosome[column]
+    position[position == 0] = NO_POSITION
+    known = set(stored.chromosome)
+    spelt = {chromosome_key(name): name for name in sorted(known)}
+    if respelt := {
+        name: spelt[key] for name in set(given.chromosome) - known if (key := chromosome_key(name)) in spelt
+    }:
+        given.chromosome = [respelt.get(name, name) for name in given.chromosome]
+
+
+def _report_overlap(load: Load, panel: Panel, stored: Markers, given: Markers, places: NDArray[np.int64]) -> None:
+    shared, new = np.flatnonzero(places != NEW), np.flatnonzero(places == NEW)
+    if len(stored) and not len(shared):
+        load.problem(
+            f"none of its markers is on the panel {panel}; load it as another panel, or check its marker names. "
+            "Files that each hold one chromosome are loaded together, as a zip archive"
         )
+    elif absent := len(stored) - len(shared):
+        load.warnings.append(f"This file lacks {counted(absent, 'marker')} of the panel's {len(stored):,}.")
+    if len(stored) and len(new):
+        names = some(map(given.name.__getitem__, memoryview(new)))
+        load.warnings.append(f"Earlier samples have no calls at the new markers: {names}.")
+    pairs = zip(map(given.name.__getitem__, memoryview(shared)), memoryview(places[shared]), strict=True)
+    if renamed := [f"{name} as {stored.name[place]}" for name, place in pairs if name != stored.name[place]]:
+        load.notes.append(f"Matched by position and alleles: {some(renamed, 3)}.")
+
+
+def _orient(
+    load: Load,
+    panel: Panel,
+    stored: Markers,
+    batch: Batch,
+    lines: Sequence[str],
+    places: NDArray[np.int64],
+    strand: str | None,
+    trusting: bool,
+) -> Orientation:
+    own = Side(lines, lambda rows, columns: np.stack([batch.calls[row : row + 1][0, columns] for row in rows]))
+    known = Side.stored(panel.observed_calls())
+
+    def seen(columns: NDArray[np.int64]) -> Comparison:
+        return compare(own, known, columns, places[columns])
+
+    advice = ""
+    try:
+        turned = orient(batch.markers, stored, places, seen, strand)
+        if turned.unverified.any() and not trusting:
+            advice = "; recode it, or if it is right add --same-alleles"
+            smaller = min(len(lines), len(known.lines))
+            if mirrored := check_counted_alleles(seen(np.flatnonzero(turned.unverified)), smaller):
+                load.warnings.append(
+                    f"At {counted(mirrored, 'marker')} this file's major allele is the panel's minor one. "
+                    "Unless its lines are of another population, it counts the other allele there."
+                )
+            load.notes.append("Without allele letters on both sides, the file is taken to count the panel's alleles.")
+    except CannotMerge as cause:
+        raise load.source.refuse(f"{cause}{advice}") from cause
+    load.notes += turned.notes
+    load.warnings += turned.warnings
+    return turned
+
+
+def _completions(
+    load: Load, given: Markers, stored: Markers, places: NDArray[np.int64], turned: Orientation
+) -> Iterator[MarkerInfo]:
+    moved = []
+    for column in memoryview(np.flatnonzero(places != NEW)):
+        marker, fuller = given[column], (known := stored[places[column]])
+        if not known.alt and turned.codes[column] <= SWAP:
+            letters = given.alleles(column)
+            ref, alt = completed((known.ref, known.alt), complement(letters) if turned.flipped[column] else letters)
+            fuller = fuller._replace(ref=ref, alt=alt)
+        elsewhere = known.chromosome not in ("", marker.chromosome)
+        if marker.position is not None and (elsewhere or known.position not in (None, marker.position)):
+            moved.append(marker.name)
+        elif marker.chromosome and not elsewhere and None in (known.position, known.centimorgans):
+            fuller = fuller._replace(
+                chromosome=marker.chromosome,
+                position=marker.position if known.position is None else known.position,
+                centimorgans=marker.centimorgans if known.centimorgans is None else known.centimorgans,
+            )
+        if fuller != known:
+            yield fuller
+    if moved:
+        load.warnings.append(f"These markers lie elsewhere on the panel, whose positions are kept: {some(moved)}.")
+
+
+def _in_genome_order(markers: Markers, columns: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Markers of one place, such as those that have none, go by name."""
+    places = GenomeMap.of(markers.chromosome, markers.position, markers.centimorgans).take(columns)
+    order = places.order()
+    columns, places = columns[order], places.take(order)
+    moves = (np.diff(places.chromosome) != 0) | (np.diff(places.position) != 0) | (np.diff(places.centimorgans) > 0)
+    bounds = np.concatenate([[0], np.flatnonzero(moves) + 1, [len(columns)]])
+    for tie in np.flatnonzero(np.diff(bounds) > 1).tolist():
+        own = slice(bounds[tie], bounds[tie + 1])
+        columns[own] = sorted(columns[own].tolist(), key=lambda column: natural_key(markers.name[column]))
+    return columns

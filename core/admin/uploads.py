@@ -11,7 +11,7 @@ from django.urls import URLPattern, path, reverse
 from core import uploads
 from core.access import Action
 from core.admin.imports import count_table
-from core.errors import Problem
+from core.errors import Problem, Refusal
 from core.importing import IMPORTERS
 from core.models import Job, Upload
 from core.previews import Preview
@@ -54,8 +54,7 @@ class UploadAdmin(RecordAdmin):
             )
         ):
             raise PermissionDenied
-        files: Any = request.FILES.getlist("file")
-        received = [uploads.receive(programme, signed_in(request), file.name, file, file.size) for file in files]
+        received = uploads.receive_files(programme, signed_in(request), request.FILES.getlist("file"))
         if received:
             return redirect(Link.to(received[0]).url if len(received) == 1 else reverse("admin:core_upload_start"))
         waiting = self.get_queryset(request).filter(record=None).select_related("created_by").defer("preview")
@@ -87,6 +86,12 @@ class UploadAdmin(RecordAdmin):
         elif not (choices := UploadChoices(upload, preview, request.POST)).form.is_valid():
             for name, errors in choices.form.errors.items():
                 messages.error(request, f"{choices.form[name].label}: {' '.join(map(str, errors))}")
+        elif files := {name: request.FILES[name] for name in choices.file_names if name in request.FILES}:
+            try:
+                uploads.attach(upload, files)
+            except Refusal as refusal:
+                messages.error(request, str(refusal))
+            uploads.choose(upload, user, kind, choices.options())
         elif "confirm" not in request.POST:
             uploads.choose(upload, user, kind, choices.options())
         elif preview.can_be_stored and choices.is_unchanged():

@@ -1,9 +1,7 @@
 """A user's file as lines of text, whatever its compression and encoding, and even if it is a workbook."""
 
 import codecs
-import gzip
 import io
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 import charset_normalizer
+from isal import igzip, isal_zlib
 
 from core.errors import BadFile, Problem
 from core.tables import workbook
@@ -57,8 +56,8 @@ class Source:
             with self.path.open("rb") as raw:
                 zipped = raw.read(2) == b"\x1f\x8b"
                 raw.seek(0)
-                yield cast(BinaryIO, gzip.GzipFile(fileobj=raw)) if zipped else raw
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+                yield cast(BinaryIO, igzip.IGzipFile(fileobj=raw)) if zipped else raw
+        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
             raise self.refuse(f"the compressed file is damaged or cut short ({error})") from error
         except OSError as error:
             raise self.refuse(f"cannot be read: {error.strerror or error}") from error

@@ -8,6 +8,7 @@ from typing import Any
 from django import forms
 from unfold.widgets import UnfoldAdminSelectWidget
 
+from core.bundles import file_options
 from core.importing import IMPORTERS, UnknownName
 from core.models import Upload
 from core.options import Option, as_json, build, describe, join_choice, split_choice
@@ -35,6 +36,10 @@ class UploadChoices:
         self._uses = [item for item in describe(declared) if item.remembered and item.names]
         form_class = options_form(declared, upload.programme, skip=_OWN_FIELDS | {item.name for item in self._uses})
         self.form = form_class(data, initial=upload.options)
+        self.file_names = file_options(IMPORTERS[upload.kind])
+        for item in (item for item in describe(declared) if item.name in self.file_names):
+            label = item.name.replace("_", " ").capitalize()
+            self.form.fields[item.name] = forms.FileField(label=label, help_text=item.help, required=False)
         self.option_names = [name for name in self.form.fields if name != "sheet" or len(preview.sheets) > 1]
         choices = [("", "Choose"), *((name, name) for name in preview.sheets)]
         self.form.fields["sheet"] = forms.ChoiceField(choices=choices, required=False, widget=UnfoldAdminSelectWidget)

@@ -26,6 +26,19 @@ Calls = NDArray[np.int8]
 """Copies of the ALT allele, samples x markers, or MISSING."""
 
 
+class Typed(NamedTuple):
+    """Arrays of one shape: samples x markers, or one sample's markers."""
+
+    calls: Calls
+    dosages: NDArray[np.uint8] | None = None
+    """Copies of ALT in `DOSAGE_STEPS`, or `NO_DOSAGE`."""
+    phase: NDArray[np.uint8] | None = None
+
+    def row(self, place: int | slice) -> "Typed":
+        calls, dosages, phase = self
+        return Typed(calls[place], *(None if plane is None else plane[place] for plane in (dosages, phase)))
+
+
 class Matrix(Protocol):
     """Samples x markers, read a slice of samples at a time. An array is one, and so is a `Spool`."""
 
@@ -118,7 +131,11 @@ class Batch:
     """How many calls were lost at each marker, by its name."""
     dosages: Matrix | None = None
     phase: Matrix | None = None
-    """See `packing.Typed`. Both are read only for a file that is loaded as imputed."""
+    """See `Typed`. Both are read only for a file that is loaded as imputed."""
+
+    def typed(self, samples: slice) -> Typed:
+        planes = (None if plane is None else plane[samples] for plane in (self.dosages, self.phase))
+        return Typed(self.calls[samples], *planes)
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,18 @@
 """Calls as they are stored: two bits each, with dosages and phase beside them where a set has those."""
 
 import zlib
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from genomics.formats.batch import MISSING, Calls
+from genomics.formats.batch import Typed as Typed
 
 UNPHASED, ALT_SECOND, ALT_FIRST = 0, 1, 2
 """The phase of a heterozygote: 0/1, 0|1 and 1|0. That of a homozygote is UNPHASED."""
 
 _SHIFTS = np.array([0, 2, 4, 6], dtype=np.uint8)
 _FOUR_CALLS = np.array([0, 1, 2, MISSING], dtype=np.int8)[(np.arange(256, dtype=np.uint8)[:, None] >> _SHIFTS) & 3]
-
-
-class Typed(NamedTuple):
-    """Arrays of one shape: samples x markers, or one sample's markers."""
-
-    calls: Calls
-    dosages: NDArray[np.uint8] | None = None
-    """Copies of ALT in `batch.DOSAGE_STEPS`, or `batch.NO_DOSAGE`."""
-    phase: NDArray[np.uint8] | None = None
-
-    def row(self, place: int) -> "Typed":
-        calls, dosages, phase = self
-        return Typed(calls[place], *(None if plane is None else plane[place] for plane in (dosages, phase)))
 
 
 def pack(calls: Calls) -> bytes:

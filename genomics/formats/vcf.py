@@ -1,211 +1,193 @@
-"""The GT field of a VCF file, plain or gzipped."""
+"""The calls of a VCF or BCF file, plain or compressed."""
 
-import hashlib
+import io
+import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from functools import cache
+import sys
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import chain, islice, pairwise, repeat
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from core.errors import BadFile, Problem
 from core.tables.source import Source
-from core.text import counted, some, tidy
-from genomics.formats.batch import MISSING, MOST_PROBLEMS, Batch, Calls, MarkerInfo, SampleInfo
+from genomics.formats.batch import MOST_PROBLEMS, Batch, Hints, Loss, SampleInfo
+from genomics.formats.packing import Typed
+from genomics.formats.spool import Spool
+from genomics.formats.vcf_records import (
+    FIXED_COLUMNS,
+    N_FIXED,
+    BadRecord,
+    Records,
+    headings,
+    is_header,
+    name_from_place,
+)
+from genomics.formats.vcf_text import Blocks, blocks_of
 
-KnownAlleles = Mapping[str, tuple[str, str]]
-"""The REF and ALT of the panel's markers, by name."""
+if TYPE_CHECKING:
+    from genomics.formats.vcf_scan import Scan
 
-_FIXED_COLUMNS = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT"]
-_N_FIXED = len(_FIXED_COLUMNS)
-_NO_ALT = {"", ".", "<*>", "<NON_REF>"}
-_LONGEST_ALLELES_IN_NAME = 40
-_CUT_SHORT = "stops before its last call is complete; is the file cut short?"
+LINES_WORTH_COMPILING = 10_000
+"""A file of one block and fewer lines is read before the scanner would have loaded."""
 
-# The usual call, such as 0/1, is read for all samples at once: two alleles and a separator, each through a table.
-_NO_ALLELE, _ODD = -4, -16
-_JOINS = np.isin(np.arange(256), [ord("/"), ord("|")])
-_ENDS = np.isin(np.arange(256), [ord("\t"), ord(":")])
-
-
-class _BadRecord(Exception):
-    def __init__(self, cause: str, column: str | None = None) -> None:
-        self.cause, self.column = cause, column
-
-
-def is_vcf(source: Source) -> bool:
-    with source.open() as stream:
-        start = stream.read(1 << 16).replace(b"\0", b"")  # UTF-16 pads with zeros
-    return b"##fileformat=VCF" in start or b"#CHROM\tPOS\tID\tREF\tALT\tQUAL" in start
+_IMPUTER = re.compile(r"^##(source=\W?(beagle|minimac|impute)|INFO=<ID=(DR2|IMPUTED|IMP),)", re.I | re.M)
 
 
-def read_vcf(source: Source, known_alleles: KnownAlleles | None = None) -> Batch:
+def read_vcf(source: Source, hints: Hints | None = None) -> Batch:
     """Of a site's alleles, two are kept: the panel's, or else REF and the first ALT. Other calls are missing."""
-    lines = enumerate(source.lines(), start=1)
-    samples, assembly = _read_header(source, lines)
-    records = _Records([sample.name for sample in samples], known_alleles or {})
-    problems = []
-    for number, line in lines:
-        try:
-            records.add(line, number)
-        except _BadRecord as bad:
-            problems.append(Problem(bad.cause, number, bad.column))
-            if len(problems) == MOST_PROBLEMS:
-                break
-    if problems:
-        raise BadFile(source.name, problems)
-    if not records.markers:
-        raise source.refuse("there are no variants below the header")
-    calls = np.frombuffer(records.calls, dtype=np.int8).reshape(-1, len(samples)).T
-    return Batch(samples, records.markers, calls, assembly=assembly, warnings=list(records.warnings()))
+    hints = hints or Hints()
+    try:
+        return _read(source, blocks_of(source), hints)
+    except UnicodeDecodeError:
+        return _read(source, blocks_of(source, decoding=True), hints)
 
 
-def _read_header(source: Source, lines: Iterator[tuple[int, str]]) -> tuple[list[SampleInfo], str]:
-    assembly = ""
-    for number, line in lines:
-        if line.startswith("##reference="):
-            assembly = PurePosixPath(line.partition("=")[2].strip()).name
-        elif _is_header(line):
-            names = _headings(line)
-            fixed = [name.upper() for name in names[:_N_FIXED]]
-            if fixed not in (_FIXED_COLUMNS, _FIXED_COLUMNS[:-1]):
-                raise source.refuse(f"the header must start {' '.join(_FIXED_COLUMNS)}, separated by tabs", number)
-            if len(names) <= _N_FIXED:
+def _read(source: Source, blocks: Blocks, hints: Hints) -> Batch:
+    with closing(blocks):
+        samples, meta, rest = _read_header(source, blocks)
+        body = _Body(samples, hints)
+        first = [rest, *islice(blocks, 1)]
+        is_large = len(first) > 1 or rest.count(b"\n") >= LINES_WORTH_COMPILING
+        # Torrent Variant Caller names its markers in INFO, which the scanner passes over.
+        scans = is_large and "##INFO=<ID=OID," not in meta
+        with closing(_scanned(chain(first, blocks), len(samples), hints.imputed, scans)) as scanned:
+            for block, found in scanned:
+                body.add(block, found)
+                if len(body.problems) >= MOST_PROBLEMS:
+                    break
+    batch = body.batch(source)
+    if reference := re.search(r"^##reference=(.*)", meta, re.M):
+        batch.assembly = PurePosixPath(reference[1].strip()).name
+    if not hints.imputed and (_IMPUTER.search(meta) or "##FORMAT=<ID=DS," in meta):
+        batch.warnings.append(
+            "The header speaks of imputation or dosages. Its GT calls are stored as observed; "
+            "if they were imputed, load the file with --imputed NAME instead."
+        )
+    return batch
+
+
+def _read_header(source: Source, blocks: Iterator[bytes]) -> tuple[list[SampleInfo], str, bytes]:
+    """The samples, the lines above theirs, and the rest of that block."""
+    meta: list[str] = []
+    for block in blocks:
+        lines = io.BytesIO(block)
+        for line in map(bytes.decode, lines):
+            if not is_header(line):
+                meta.append(line)
+                continue
+            names, number = headings(line), len(meta) + 1
+            if [name.upper() for name in names[:N_FIXED]] not in (FIXED_COLUMNS, FIXED_COLUMNS[:-1]):
+                raise source.refuse(f"the header must start {' '.join(FIXED_COLUMNS)}, separated by tabs", number)
+            if len(names) <= N_FIXED:
                 raise source.refuse("the header names no samples, so there are no calls to load", number)
             if "" in names:
                 raise source.refuse(f"column {names.index('') + 1} has no sample name", number)
-            return [SampleInfo(name, number, name) for name in names[_N_FIXED:]], assembly
+            return [SampleInfo(name, number, name) for name in names[N_FIXED:]], "".join([*meta, line]), lines.read()
+        if not meta[-1].startswith("#"):
+            break
     raise source.refuse("the header line that starts with #CHROM is missing")
 
 
-def _is_header(line: str) -> bool:
-    return line.lstrip(' "')[:6].upper() == "#CHROM"
+def _scanned(
+    blocks: Iterator[bytes], n_samples: int, imputed: bool, scans: bool
+) -> Generator[tuple[bytes, "Scan | None"], None, None]:
+    """Each block is unzipped and scanned on another thread while the one before it is being stored."""
+    if not scans:
+        yield from zip(blocks, repeat(None))
+        return
+    from genomics.formats.vcf_scan import scan
+
+    def next_block() -> tuple[bytes, "Scan"] | None:
+        block = next(blocks, None)
+        if block is None:
+            return None
+        return block, scan(block[: block.rfind(b"\n") + 1], n_samples, imputed)
+
+    with ThreadPoolExecutor(max_workers=1) as pool:
+        coming = pool.submit(next_block)
+        while done := coming.result():
+            coming = pool.submit(next_block)
+            yield done
 
 
-def _headings(line: str) -> list[str]:
-    return [tidy(name).strip('"') for name in line.strip().split("\t")]
+class _Body:
+    def __init__(self, samples: list[SampleInfo], hints: Hints) -> None:
+        self._samples, self._next_row = samples, samples[0].row + 1
+        self._records = Records([sample.name for sample in samples], hints)
+        self._planes = [Spool(len(samples)), *(Spool(len(samples), np.uint8) for _ in range(2 * hints.imputed))]
+        self._called, self._is_phased = 0, False
+        self.problems: list[Problem] = []
 
+    def add(self, block: bytes, found: "Scan | None") -> None:
+        if found and len(found.usual):
+            self._records.has_dosages |= found.has_dosages
+            changes = np.flatnonzero(np.diff(found.usual)) + 1
+            n_read = 0
+            for first, last in pairwise([0, *changes.tolist(), len(found.usual)]):
+                if found.usual[first]:
+                    self._add_usual(found, slice(first, last), found.sites[5 * n_read : 5 * (n_read + last - first)])
+                    n_read += last - first
+                else:
+                    self._add_lines(block[found.starts[first] : found.starts[last]])
+            block = block[found.starts[-1] :]
+        self._add_lines(block)
 
-class _Records:
-    """The markers and calls read so far."""
+    def _add_usual(self, found: "Scan", lines: slice, sites: list[str]) -> None:
+        markers, count = self._records.markers, lines.stop - lines.start
+        chromosomes, positions, refs = list(map(sys.intern, sites[0::5])), list(map(int, sites[1::5])), sites[3::5]
+        alts = ["" if alt == "." else alt for alt in sites[4::5]]
+        names = sites[2::5]
+        if "." in names:
+            places = zip(chromosomes, positions, refs, alts, strict=True)
+            names = [
+                name_from_place(*place) if name == "." else name for name, place in zip(names, places, strict=True)
+            ]
+        markers.name += names
+        markers.chromosome += chromosomes
+        markers.ref += refs
+        markers.alt += alts
+        markers.position.extend(positions)
+        markers.row.extend(range(self._next_row, self._next_row + count))
+        markers.centimorgans.extend(repeat(math.nan, count))
+        self._next_row += count
+        for place in np.flatnonzero(haploid := found.haploid[lines]).tolist():
+            self._records.losses[Loss.HAPLOID][names[place]] += int(haploid[place])
+        self._add_calls(found.typed.row(lines))
 
-    def __init__(self, samples: list[str], known_alleles: KnownAlleles) -> None:
-        self._samples, self._known_alleles = samples, known_alleles
-        self.markers: list[MarkerInfo] = []
-        self.calls = bytearray()
-        self._oddities: dict[str, Counter[str]] = defaultdict(Counter)
-        self._filtered: list[str] = []
-        self._ended = True
-
-    def add(self, line: str, number: int) -> None:
-        if _is_header(line) and _headings(line)[_N_FIXED:] != self._samples:
-            raise _BadRecord("a second header names other samples; load the joined files separately")
-        text = line.replace('"', "").rstrip()  # a spreadsheet quotes the cells that hold a comma
-        if not text or text.lstrip().startswith("#"):
-            return
-        fields = text.split("\t", _N_FIXED)
-        self._ended = line.endswith("\n")
-        if not self._ended and not self._is_complete(text):
-            raise _BadRecord(_CUT_SHORT)
-        if len(fields) <= _N_FIXED:
-            raise _BadRecord(
-                f"has {counted(len(fields), 'column')}, but the header has {_N_FIXED + len(self._samples)}"
-            )
-        if fields[8].partition(":")[0].strip() != "GT":
-            raise _BadRecord("there are no calls: the first field must be GT", "FORMAT")
-        marker, n_alleles, kept = self._read_marker(fields, number)
-        self.calls += self._read_calls(fields[_N_FIXED], marker.name, n_alleles, kept).tobytes()
-        self.markers.append(marker)
-        if fields[6].strip().upper() not in ("PASS", ".", ""):
-            self._filtered.append(marker.name)
-
-    def warnings(self) -> Iterator[str]:
-        for what, by_marker in self._oddities.items():
-            yield f"{counted(by_marker.total(), 'call')} {what}, at {some(by_marker)}."
-        if self._filtered:
-            yield f"Loaded {counted(len(self._filtered), 'marker')} that failed a FILTER: {some(self._filtered)}."
-        if not self._ended:
-            yield f"The file stops at {self.markers[-1].name} without a line end. Check that it is not cut short."
-
-    def _is_complete(self, text: str) -> bool:
-        """A last call cut from 0/1 to 0 would otherwise pass for a haploid one."""
-        *cells, last = text.split("\t")
-        return len(cells) + 1 >= _N_FIXED + len(self._samples) and bool(re.search(r"[/|].|:", last))
-
-    def _read_marker(self, fields: list[str], number: int) -> tuple[MarkerInfo, int, tuple[int, ...]]:
-        """The marker, how many alleles the record lists, and the numbers of the one or two that are kept."""
-        chromosome, position, name, ref, alts = (tidy(field) for field in fields[:5])
-        if not re.fullmatch(r"[0-9]{1,18}", position):
-            raise _BadRecord(f'"{position}" is not a position', "POS")
-        alleles = [ref.upper(), *([] if alts in (".", "") else alts.upper().replace(" ", "").split(","))]
-        if not ref or ref.upper() in alleles[1:]:
-            raise _BadRecord(f'"{ref}" must be an allele, and another than ALT', "REF")
-        real = [place for place, allele in enumerate(alleles) if place == 0 or allele not in _NO_ALT]
-        on_panel = [place for place in real if alleles[place] in self._known_alleles.get(name, ())]
-        kept = tuple(on_panel if len(on_panel) == 2 else real[:2])
-        ref, alt = alleles[kept[0]], alleles[kept[1]] if len(kept) == 2 else ""
-        if name in (".", ""):
-            name = _name_from_place(chromosome, int(position), ref, alt)
-        if ref in ("N", ".") and not alt:  # TASSEL's way to write a site where nothing was called
-            ref = ""
-        return MarkerInfo(name, number, chromosome, int(position), ref, alt), len(alleles), kept
-
-    def _read_calls(self, cells: str, marker: str, n_alleles: int, kept: tuple[int, ...]) -> Calls:
-        text = np.frombuffer(f"\t{cells}\t\t\t\t\t".encode(), dtype=np.uint8)
-        tabs = np.flatnonzero(text[:-4] == ord("\t"))
-        starts = tabs[:-1] + 1
-        if len(starts) != len(self._samples):
-            raise _BadRecord(
-                f"has calls for {counted(len(starts), 'sample')}, but the header names {len(self._samples):,}"
-            )
-        copies_in = _copies_table(kept)
-        copies = copies_in.take(text[starts]) + copies_in.take(text[2:][starts])
-        usual = (copies >= 2 * _NO_ALLELE) & _JOINS.take(text[1:][starts]) & _ENDS.take(text[3:][starts])
-        calls = np.maximum(copies, MISSING)
-        for place in np.flatnonzero(~usual).tolist():
-            call = text[starts[place] : tabs[place + 1]].tobytes().decode().partition(":")[0].strip()
+    def _add_lines(self, text: bytes) -> None:
+        for line in io.StringIO(text.decode(), newline=None):
             try:
-                calls[place], oddity = _unusual_call(call, n_alleles, kept)
-            except ValueError as error:
-                raise _BadRecord(str(error), self._samples[place]) from None
-            if oddity:
-                self._oddities[oddity][marker] += 1
-        return calls
+                if typed := self._records.add(line, self._next_row):
+                    self._add_calls(typed)
+            except BadRecord as bad:
+                self.problems.append(Problem(bad.cause, self._next_row, bad.column))
+            self._next_row += 1
 
+    def _add_calls(self, typed: Typed) -> None:
+        self._called += np.count_nonzero(typed.calls >= 0)
+        self._is_phased |= typed.phase is not None and bool(typed.phase.any())
+        for spool, plane in zip(self._planes, typed, strict=False):
+            spool.add(plane)
 
-def _name_from_place(chromosome: str, position: int, ref: str, alt: str) -> str:
-    alleles = f"{ref}:{alt or '.'}"
-    if len(alleles) > _LONGEST_ALLELES_IN_NAME:
-        alleles = hashlib.sha256(alleles.encode()).hexdigest()[:12]
-    return f"{chromosome}:{position}:{alleles}"
-
-
-@cache
-def _copies_table(kept: tuple[int, ...]) -> Calls:
-    """What each character adds to a dosage."""
-    table = np.full(256, _ODD, dtype=np.int8)
-    table[ord(".")] = _NO_ALLELE
-    for copies, allele in enumerate(kept):
-        if allele < 10:
-            table[ord(str(allele))] = copies
-    return table
-
-
-@cache
-def _unusual_call(call: str, n_alleles: int, kept: tuple[int, ...]) -> tuple[int, str]:
-    """The dosage, and what the user should be told about it."""
-    alleles = re.split(r"[/|]", call.lstrip("/|"))
-    if not all(re.fullmatch(r"\.|[0-9]{1,6}", allele) for allele in alleles):
-        raise ValueError(f'"{call}" is not a call')
-    if len(alleles) > 2:
-        raise ValueError(f'"{call}" is a polyploid call; Winnow stores diploid calls only')
-    if "." in alleles:
-        return MISSING, ""
-    numbers = [int(allele) for allele in alleles]
-    if max(numbers) >= n_alleles:
-        raise ValueError(f'"{call}" names ALT allele {max(numbers)}, but ALT lists {n_alleles - 1 or "none"}')
-    if not set(numbers) <= set(kept):
-        return MISSING, "with a third allele, stored as missing"
-    copies = sum(map(kept.index, numbers))
-    return (2 * copies, "with a single allele, stored as homozygous") if len(numbers) == 1 else (copies, "")
+    def batch(self, source: Source) -> Batch:
+        records = self._records
+        if self.problems:
+            raise BadFile(source.name, self.problems[:MOST_PROBLEMS])
+        if not len(records.markers):
+            raise source.refuse("there are no variants below the header")
+        if len(records.uncalled) == len(records.markers):
+            cause = "no record has a GT field; a file of dosages (DS) alone is loaded with --imputed NAME"
+            raise source.refuse(cause, records.uncalled[0].row, "FORMAT")
+        if (polyploid := records.losses.get(Loss.POLYPLOID)) and polyploid.total() > self._called:
+            row = records.markers.row[records.markers.name.index(next(iter(polyploid)))]
+            raise source.refuse("most of the calls are polyploid, and Winnow stores diploid calls only", row)
+        batch = Batch(self._samples, records.markers, self._planes[0], losses=records.losses)
+        batch.warnings += records.warnings()
+        batch.dosages = self._planes[1] if records.has_dosages else None
+        batch.phase = self._planes[2] if self._is_phased else None
+        return batch

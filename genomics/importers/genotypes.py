@@ -1,12 +1,7 @@
 """`winnow load genotypes`."""
 
-import re
-from collections import defaultdict
-from collections.abc import Container
 from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
+from pathlib import Path
 
 from breeding.models import Germplasm
 from breeding.names import Registry
@@ -15,23 +10,23 @@ from core.importing import Load, LoadOptions, importer
 from core.models.fields import NAME_LENGTH
 from core.options import option
 from core.tables.glance import Glance
-from core.text import counted, some, tidy
-from genomics.alignment import align, refuse_other_allele, store_markers
-from genomics.calls import read_calls, write_calls
-from genomics.consensus import DISCORDANT, contradict
-from genomics.exports import NAME_HEADING
-from genomics.formats.batch import Batch, Calls, SampleInfo
+from core.text import tidy
+from genomics.alignment import KnownAlleles, align, store_markers
+from genomics.derived import set_name
+from genomics.formats import plink
+from genomics.formats.batch import Hints
 from genomics.formats.coding import CODINGS
-from genomics.formats.dosage import read_dosages
-from genomics.formats.foreign import refuse_foreign_binary, refuse_foreign_text
+from genomics.formats.files import SAMPLE_SHEET, delivered
 from genomics.formats.layout import LAYOUTS
-from genomics.formats.packing import Typed
-from genomics.formats.vcf import is_vcf, read_vcf
-from genomics.models import CallSet, Panel, Sample
+from genomics.formats.readers import FORMATS, recognise
+from genomics.markers import stored_markers
+from genomics.merging.strands import STRANDS
+from genomics.models import CallSet, Panel, SetKind
+from genomics.sample_lines import find_lines
+from genomics.storing import store_imputed, store_losses, store_observed
 
-_TASSEL_NAME = re.compile(r"(?P<line>[^:]+):[A-Z0-9]{5,}:[0-9]:[0-9A-Z]+")  # line:flowcell:lane:preparation
 _CALLS = {"0", "1", "2", "-1", "0.5", "0.0", "1.0", "2.0", "NA"}
-_NUMBERED_NAME = re.compile(r"(?P<line>.+)#[0-9]+")
+_BINARY_SUFFIXES = (".bcf", ".zip", *plink.SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -39,63 +34,73 @@ class GenotypeOptions(LoadOptions):
     panel: str = option(
         "", "The panel to add the samples to. A new name makes a new panel.", required=True, metavar="NAME"
     )
-    assembly: str | None = option(None, "The genome of a VCF's positions, if its header does not say.", metavar="NAME")
+    sample_sheet: Path | None = option(None, "A table of the lab's sample ids and their lines.", metavar="FILE")
+    manifest: Path | None = option(
+        None, "The lab's list of markers: an Illumina manifest, KASP's SNP info or a Flapjack map.", metavar="FILE"
+    )
+    imputed: str | None = option(
+        None, "The calls were imputed elsewhere: store them, with DS and phase, as this call set.", metavar="NAME"
+    )
+    format: str | None = option(None, "The format of a table, where it is not recognised.", choices=FORMATS)
+    assembly: str | None = option(None, "The genome of the positions, if the file does not say.", metavar="NAME")
     coding: str | None = option(None, "A dosage table's coding; centred is -1/0/1.", choices=tuple(CODINGS))
-    layout: str | None = option(None, "Which way round a dosage table is.", choices=LAYOUTS)
+    layout: str | None = option(None, "Which way round a table is.", choices=LAYOUTS)
+    strand: str | None = option(
+        None, "How its A/T and C/G markers stand to the panel's, where the others cannot show it.", choices=STRANDS
+    )
     same_alleles: bool = option(
         False, "Trust that a dosage table counts the panel's alleles, whatever its frequencies."
     )
 
 
 def _recognise(glance: Glance) -> float:
-    if glance.lines and glance.lines[0].startswith("##fileformat=VCF"):
+    if glance.lines and (glance.lines[0].startswith("##fileformat=VCF") or recognise(glance.lines)):
         return 1
+    if glance.name.lower().endswith(_BINARY_SUFFIXES):
+        return 0.8
     wide = [cells for cells in glance.rows if len(cells) > 10]
     cells = [cell for row in wide[-5:] for cell in row[1:]]
     return 0.8 if cells and sum(cell in _CALLS for cell in cells) > 0.9 * len(cells) else 0
 
 
-@importer("genotypes", GenotypeOptions, _recognise)
+@importer("genotypes", GenotypeOptions, _recognise, file_set=plink.SUFFIXES)
 def load_genotypes(load: Load, options: GenotypeOptions) -> None:
-    """SNP calls, from a VCF or a dosage table. Each sample is named after its line."""
+    """SNP calls: VCF, BCF, PLINK, HapMap, Flapjack, a lab's report, a table, or a zip archive of such files."""
     panel = _panel(load, options.panel)
-    lines = Registry(load, Germplasm)
-    batch = _read(load, panel, lines, options)
-    line_names = [lines.canonical(name) for name in _line_names(load, batch.samples, lines)]
-    mentions: dict[str, list[tuple[int | None, str | None]]] = defaultdict(list)
-    for name, sample in zip(line_names, batch.samples, strict=True):
-        mentions[name].append((sample.row, sample.column))
-    lines.check(mentions, options.create_missing)
-    alignment = align(load, panel, batch)
-    load.settle()
-    calls = alignment.arrange(batch)
-    if not options.same_alleles:
-        refuse_other_allele(load, panel, alignment, calls)
-    load.settle()
+    imputed = set_name(panel, options.imputed, SetKind.LOADED) if options.imputed else ""
+    lines, stored = Registry(load, Germplasm), stored_markers(panel)
+    hints = Hints(
+        known_alleles=KnownAlleles(stored),
+        known_lines=lines,
+        layout=options.layout,
+        coding=options.coding,
+        usual_coding=panel.coding if len(stored) else None,
+        assembly=options.assembly,
+        imputed=bool(imputed),
+    )
+    with delivered(load.source) as delivery:
+        batch = delivery.read(hints, options.format)
+        del hints  # with its index of every marker
+        load.notes += batch.notes
+        load.warnings += batch.warnings
+        load.source = delivery.calls[0] if len(delivery.calls) == 1 else load.source
+        line_names = find_lines(load, batch.samples, delivery.beside.get(SAMPLE_SHEET), lines)
+    if not any(line_names) and not load.problems:
+        load.problem("the sample sheet gives no sample a line")
+    batch.assembly = tidy(options.assembly or "") or batch.assembly
+    alignment = align(load, panel, stored, batch, line_names, options.strand, options.same_alleles)
 
-    lines.register(set(mentions))
-    store_markers(load, panel, alignment, tidy(options.assembly or "") or batch.assembly or "unspecified")
-    if batch.coding and not panel.coding:
+    lines.register(set(line_names) - {""})
+    store_markers(load, panel, alignment)
+    if batch.coding and not panel.coding and not imputed:
         panel.coding = batch.coding
         panel.save(update_fields=["coding"])
-    line_ids = [lines.ids[name] for name in line_names]
-    new = _new_samples(load, panel, batch, line_ids, calls, alignment.places)
-    if blank := [batch.samples[row].name for row in new if calls[row].max() < 0]:
-        load.warnings.append(f"These samples have no calls at all: {some(blank)}.")
-    samples = Sample.objects.bulk_create(
-        Sample(
-            panel=panel,
-            germplasm_id=line_ids[row],
-            name=batch.samples[row].name[:NAME_LENGTH],
-            markers=alignment.n_markers,
-            call_rate=np.count_nonzero(calls[row] >= 0) / len(batch.markers),
-            source=load.record,
-        )
-        for row in new
-    )
-    write_calls(panel.observed_calls().pk, ((s.pk, Typed(calls[row])) for s, row in zip(samples, new)))
-    load.added["samples"] += len(new)
-    load.unchanged["samples"] += len(batch.samples) - len(new)
+    line_ids = [lines.ids.get(name) for name in line_names]
+    if imputed:
+        store_imputed(load, panel, alignment, line_ids, imputed)
+    else:
+        store_observed(load, panel, alignment, line_ids)
+    store_losses(load, panel, alignment)
 
 
 def _panel(load: Load, name: str) -> Panel:
@@ -108,82 +113,3 @@ def _panel(load: Load, name: str) -> Panel:
         CallSet.objects.create(panel=panel, source=load.record)
         load.added["panels"] += 1
     return panel
-
-
-def _read(load: Load, panel: Panel, lines: Registry, options: GenotypeOptions) -> Batch:
-    refuse_foreign_binary(load.source)
-    markers = {name: (ref, alt) for name, ref, alt in panel.markers.values_list("name", "ref", "alt")}
-    if is_vcf(load.source):
-        batch = read_vcf(load.source, markers)
-    else:
-        refuse_foreign_text(load.source)
-        batch = read_dosages(
-            load.source,
-            coding=options.coding,
-            usual_coding=panel.coding if markers else None,
-            layout=options.layout,
-            known_lines=lines,
-            known_markers=markers,
-        )
-    load.notes += batch.notes
-    load.warnings += batch.warnings
-    return batch
-
-
-def _line_names(load: Load, samples: list[SampleInfo], registered: Container[str]) -> list[str]:
-    """Each sample's line: its own name, less what TASSEL or Winnow's export added to tell samples apart."""
-    in_file = {sample.name for sample in samples}
-
-    def line_of(sample: SampleInfo) -> str:
-        if sample.name in registered:
-            return sample.name
-        numbered = _NUMBERED_NAME.fullmatch(sample.name)
-        if numbered and sample.column == NAME_HEADING and numbered["line"] in in_file:
-            return numbered["line"]
-        tassel = _TASSEL_NAME.fullmatch(sample.name)
-        return tidy(tassel["line"]) if tassel else sample.name
-
-    names = [line_of(sample) for sample in samples]
-    if shortened := [f"{s.name} as {name}" for s, name in zip(samples, names, strict=True) if s.name != name]:
-        load.notes.append(f"Samples were matched to lines by the start of their names: {some(shortened, 3)}.")
-    return names
-
-
-def _new_samples(
-    load: Load, panel: Panel, batch: Batch, line_ids: list[int], calls: Calls, places: NDArray[np.int64]
-) -> list[int]:
-    """The rows of the batch to store: all but those that a stored sample of their line repeats at the file's markers.
-
-    A stored sample accounts for one row only, so that replicates within a file are kept even where they agree.
-    """
-    samples = panel.samples.filter(germplasm__in=line_ids, source__undone_at=None)
-    stored = list(samples.values_list("pk", "germplasm", "excluded"))
-    stored_calls = read_calls(panel.observed_calls().pk, [sample[0] for sample in stored], calls.shape[1])
-    unclaimed, active = defaultdict(list), defaultdict(list)
-    for (_, line_id, excluded), row in zip(stored, stored_calls, strict=True):
-        unclaimed[line_id].append(row)
-        if not excluded:
-            active[line_id].append(row)
-    new, again = [], set()
-    discordant = []
-    for place, (sample, line_id, row) in enumerate(zip(batch.samples, line_ids, calls, strict=True)):
-        repeats = [np.array_equal(row[places], other[places]) for other in unclaimed[line_id]]
-        if any(repeats):
-            del unclaimed[line_id][repeats.index(True)]
-            continue
-        if any(contradict(row, other) for other in active[line_id]):
-            discordant.append(sample.name)
-        elif active[line_id]:
-            again.add(line_id)
-        active[line_id].append(row)
-        new.append(place)
-    if again:
-        load.notes.append(
-            f"{counted(len(again), 'line')} got a further sample; analyses use the consensus of them all."
-        )
-    if discordant:
-        load.warnings.append(
-            f"These samples differ from another of the same line at more than {DISCORDANT:.0%} of their calls: "
-            f"{some(discordant)}. All are kept; exclude the wrong ones."
-        )
-    return new

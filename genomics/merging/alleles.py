@@ -74,9 +74,13 @@ class Recoding:
         self._codes = codes
         self._swapped, self._lossy = np.flatnonzero(codes == SWAP), np.flatnonzero(codes > SWAP)
 
+    @property
+    def loses_calls(self) -> bool:
+        return len(self._lossy) > 0
+
     def apply(self, typed: Typed) -> Typed:
         """Samples x markers. The arrays given are left as they are."""
-        if not (len(self._swapped) or len(self._lossy)):
+        if not (len(self._swapped) or self.loses_calls):
             return typed
         changed, swapped = np.flatnonzero(self._codes), self._swapped
         calls, dosages, phase = (None if plane is None else plane.copy() for plane in typed)

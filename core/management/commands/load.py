@@ -6,6 +6,7 @@ from django.core.management.base import CommandParser
 from django.db import transaction
 
 from core import options
+from core.bundles import set_of
 from core.commands import WinnowCommand, add_programme_flag
 from core.errors import BadFile, Refusal
 from core.importing import IMPORTERS, Load, LoadOptions, NumberOptions, UnknownName
@@ -40,7 +41,9 @@ class Command(WinnowCommand):
     def handle(self, *args: Any, **flags: Any) -> None:
         with transaction.atomic():  # a programme made for this load goes if the load does
             programme = programme_to_load_into(flags["programme"], flags["create_missing"])
-            loads = [self.load(programme, path, flags) for path in flags["files"]]
+            # Of a set such as PLINK's three files, any one brings the others.
+            files = {path.parent / set_of(path.name): path for path in flags["files"]}
+            loads = [self.load(programme, path, flags) for path in files.values()]
             transaction.set_rollback(flags["dry_run"])
         for load in loads:
             self.report(load)

@@ -1,0 +1,85 @@
+"""Zip archives of files that are loaded as one. A file in a folder named after an option is that option's value."""
+
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, NamedTuple
+
+from core.errors import BadFile, Problem
+
+_WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+_LONGEST_NAME = 200
+
+
+class Unpacked(NamedTuple):
+    folder: str
+    """The one that it stood in, if any."""
+    path: Path
+
+
+def is_archive(path: Path) -> bool:
+    """A workbook is a zip too, but no archive."""
+    try:
+        with path.open("rb") as file:
+            return file.read(2) == b"PK" and _WORKBOOK_PARTS.isdisjoint(zipfile.ZipFile(file).namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[list[Unpacked]]:
+    """The archive's files in the order of their names, without those that an operating system added."""
+    with tempfile.TemporaryDirectory(prefix="winnow-") as folder:
+        files = []
+        with _refusing(path), zipfile.ZipFile(path) as archive:
+            for number, entry in enumerate(sorted(archive.infolist(), key=lambda entry: entry.filename)):
+                inner = PurePosixPath(entry.filename.replace("\\", "/"))
+                if entry.is_dir() or not inner.name or inner.name.startswith(".") or "__MACOSX" in inner.parts:
+                    continue
+                # Each gets a folder of its own, so that no name in the archive decides where it is written.
+                target = Path(folder, str(number), inner.name.encode()[-_LONGEST_NAME:].decode(errors="ignore"))
+                target.parent.mkdir()
+                with archive.open(entry) as packed, target.open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+                files.append(Unpacked(inner.parent.name, target))
+        yield files
+
+
+def write_archive(target: Path, files: list[Path], in_folders: Mapping[str, Path]) -> None:
+    """The same files always give the same bytes. An archive among `files` gives its own, unless they are replaced."""
+    with zipfile.ZipFile(target, "w") as archive:
+        for path in files:
+            if not is_archive(path):
+                _add(archive, path.name, path)
+                continue
+            with _refusing(path), zipfile.ZipFile(path) as given:
+                for entry in given.infolist():
+                    if PurePosixPath(entry.filename).parent.name not in in_folders:
+                        with given.open(entry) as file, _entry(archive, entry.filename) as packed:
+                            shutil.copyfileobj(file, packed)
+        for folder, path in sorted(in_folders.items()):
+            _add(archive, f"{folder}/{path.name}", path)
+
+
+def _add(archive: zipfile.ZipFile, name: str, path: Path) -> None:
+    with _refusing(path), path.open("rb") as file, _entry(archive, name) as packed:
+        shutil.copyfileobj(file, packed)
+
+
+def _entry(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    return archive.open(zipfile.ZipInfo(name), "w", force_zip64=True)
+
+
+@contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BadFile(path.name, [Problem(f"cannot be read: {error.strerror or error}")]) from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        cause = f"the archive is damaged, has a password, or is packed in an unusual way ({error})"
+        raise BadFile(path.name, [Problem(cause)]) from error

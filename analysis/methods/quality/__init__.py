@@ -1,0 +1,1 @@
+"""Quality control of genotypes: statistics, linkage disequilibrium, filters, and checks of identity and pedigree."""

@@ -46,6 +46,7 @@ class Migration(migrations.Migration):
                 ('software', models.JSONField(default=dict, help_text='The versions that computed it.')),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('finished_at', models.DateTimeField(null=True)),
+                ('call_set', models.ForeignKey(help_text='The calls it read.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='genomics.callset')),
                 ('imports', models.ManyToManyField(related_name='runs', to='core.import')),
                 ('output', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='analysis.artifact')),
                 ('programme', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='core.programme')),

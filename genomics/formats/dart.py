@@ -12,7 +12,7 @@ from core.tables.reader import Table, read_table
 from core.tables.source import Source
 from core.text import counted, fold, some
 from genomics.formats.alphabet import complement
-from genomics.formats.batch import MISSING, Batch, Calls, Hints, MarkerInfo, Markers, SampleInfo
+from genomics.formats.batch import MISSING, Batch, Calls, Hints, Markers
 from genomics.formats.dart_columns import NAME_HEADINGS, Report
 from genomics.formats.grid import Grid, GridRow, Spellings
 from genomics.formats.layout import LINES_IN_ROWS, with_corner

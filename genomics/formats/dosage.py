@@ -76,7 +76,7 @@ class _Cells:
         return turned
 
 
-def read_dosage_table(source: Source, hints: Hints) -> Batch:
+def read_dosages(source: Source, hints: Hints) -> Batch:
     """Read the table, working out its layout and coding unless they are given."""
     if hints.coding and hints.coding not in CODINGS:
         raise source.refuse(f"--coding {hints.coding} is for calls in letters, and this is a table of dosages")
@@ -127,7 +127,3 @@ def _imputed_coding(source: Source, cells: _Cells, hints: Hints) -> tuple[str, s
             "no dosage exceeds 1, so 1 could be one copy (--coding 0/1/2) or two (--coding 0/0.5/1); say which"
         )
     return hints.coding or COPIES, "Fractions were kept to a hundredth of a copy."
-
-
-def read_dosages(source: Source, known_markers: Any, **choices: Any) -> Batch:  # SHIM
-    return read_dosage_table(source, Hints(known_markers, **choices))

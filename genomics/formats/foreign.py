@@ -14,21 +14,17 @@ _PLINK_SUFFIXES = {".ped", ".tped", ".pgen", ".pvar", ".psam"}
 _PLINK_HEADER = re.compile(r"#?fid iid |chr snp \(c\)m pos counted ")
 _MAGIC_BYTES = {
     b"\x6c\x1b": _PLINK,
-    b"IDAT": "this holds an array's raw intensities; ask the lab for a final report of the calls",
-    b"gtc": "this is an Illumina GTC file; ask the lab for a final report of the calls",
+    b"IDAT\x03": "this holds an array's raw intensities; ask the lab for a final report of the calls",
     b"BPM\x01": "this is an Illumina manifest in binary; ask the lab for the CSV version",
 }
 
 
-def refuse_foreign_binary(source: Source) -> None:
+def refuse_foreign(source: Source) -> None:
     with source.open() as stream:
-        start = stream.read(64)
+        start = stream.read(8)
     for magic, cause in _MAGIC_BYTES.items():
-        if start.startswith(magic) and not start.decode("latin-1").replace("\t", " ").split("\n")[0].isprintable():
+        if start.startswith(magic):
             raise source.refuse(cause)
-
-
-def refuse_foreign_text(source: Source) -> None:
     if Path(source.name.lower().removesuffix(".gz")).suffix in _PLINK_SUFFIXES:
         raise source.refuse(_PLINK)
     for number, line in enumerate(islice(source.parts()[0].lines(), _LINES_SEARCHED), start=1):

@@ -68,7 +68,9 @@ def write_hapmap(
 ) -> Iterator[bytes]:
     """Two letters a call. `pieces` are in genome order."""
     yield ("\t".join([*_HEADER, *samples]) + "\n").encode()
-    unlettered, indels, left_out = [], [], []
+    unlettered: list[str] = []
+    indels: list[str] = []
+    left_out: list[str] = []
     unnamed_calls = 0
     for piece in pieces:
         lines = []

@@ -13,9 +13,9 @@ from genomics.formats import agriseq, dart, hapmap, illumina, kasp
 from genomics.formats.alphabet import Alphabet, matrix_call
 from genomics.formats.batch import Batch, Hints
 from genomics.formats.coding import CODINGS
-from genomics.formats.dosage import read_dosage_table
+from genomics.formats.dosage import read_dosages
 from genomics.formats.flapjack import read_flapjack
-from genomics.formats.foreign import refuse_foreign_binary, refuse_foreign_text
+from genomics.formats.foreign import refuse_foreign
 from genomics.formats.grid import BAD
 from genomics.formats.layout import find_columns, with_corner
 from genomics.formats.manifest import CHIP_CODINGS
@@ -24,7 +24,7 @@ from genomics.formats.matrix import read_matrix
 from genomics.formats.sections import split_line
 
 _READERS: dict[str, Callable[[Source, Hints], Batch]] = {
-    "dosage": read_dosage_table,
+    "dosage": read_dosages,
     "matrix": read_matrix,
     "hapmap": hapmap.read_hapmap,
     "dartseq": dart.read_dartseq,
@@ -46,9 +46,8 @@ _MOST_OTHER_COLUMNS = 3
 
 def read_table_of_calls(source: Source, hints: Hints, format: str | None = None) -> Batch:
     """Read a file in the named format, or else in the one that it shows, or else as a dosage table."""
-    refuse_foreign_binary(source)
+    refuse_foreign(source)
     if not format:
-        refuse_foreign_text(source)
         starts = [(part, list(islice(part.lines(), ROWS_SEARCHED))) for part in source.parts()]
         found = [(part, own) for part, lines in starts if (own := recognise(lines))]
         if len(found) == 1:

@@ -2,6 +2,7 @@ import pytest
 
 from core.errors import BadFile
 from core.tables.source import Source
+from genomics.formats.batch import Hints
 from genomics.formats.dosage import read_dosages
 
 CLEAN = "line,aa,bb,cc\nAnna,0,1,2\n007,2,NA,0\n"
@@ -9,7 +10,7 @@ CLEAN = "line,aa,bb,cc\nAnna,0,1,2\n007,2,NA,0\n"
 
 @pytest.fixture
 def read(write):
-    return lambda content, **choices: read_dosages(Source(write(content)), **choices)
+    return lambda content, **choices: read_dosages(Source(write(content)), Hints(**choices))
 
 
 SAME_CALLS = {
@@ -40,7 +41,7 @@ FROM_R = {
 def assert_clean(batch):
     assert [sample.name for sample in batch.samples] == ["Anna", "007"]
     assert [marker.name for marker in batch.markers] == ["aa", "bb", "cc"]
-    assert batch.calls.tolist() == [[0, 1, 2], [2, -1, 0]]
+    assert batch.calls[:].tolist() == [[0, 1, 2], [2, -1, 0]]
 
 
 @pytest.mark.parametrize("form", SAME_CALLS)
@@ -53,17 +54,17 @@ def test_a_matrix_from_r_is_read_once_its_layout_is_known(read, form):
     with pytest.raises(BadFile, match="--layout"):
         read(FROM_R[form])
     assert_clean(read(FROM_R[form], known_lines={"Anna"}))
-    assert_clean(read(FROM_R[form], known_markers={"aa", "bb"}))
+    assert_clean(read(FROM_R[form], known_alleles={"aa": ("", ""), "bb": ("", "")}))
     assert_clean(read(FROM_R[form], layout="markers-in-rows" if "transposed" in form else "lines-in-rows"))
 
 
 def test_names_that_look_like_markers_settle_the_layout(read):
-    assert read(",Anna,Beta,Cleo\nS1_100,0,1,2\nS1_250,2,2,0\n").calls.shape == (3, 2)
+    assert read(",Anna,Beta,Cleo\nS1_100,0,1,2\nS1_250,2,2,0\n").calls[:].shape == (3, 2)
 
 
 def test_a_table_can_give_places_and_alleles(read):
     batch = read("CHROM,POS,ID,REF,ALT,Anna\nHa2,150,aa,a,G,2\nNA,NA,bb,C,T,0\n")
-    assert batch.markers == [("aa", 2, "Ha2", 150, "A", "G"), ("bb", 3, "", None, "C", "T")]
+    assert list(batch.markers) == [("aa", 2, "Ha2", 150, "A", "G", None), ("bb", 3, "", None, "C", "T", None)]
 
 
 def test_a_line_may_be_called_ref(read):
@@ -73,7 +74,7 @@ def test_a_line_may_be_called_ref(read):
 @pytest.mark.parametrize(("usual", "calls"), [(None, [0, 2]), ("0/0.5/1", [0, 2]), ("0/1/2", [0, 1])])
 def test_zeros_and_ones_follow_the_panel(read, usual, calls):
     batch = read("line,aa,bb\nAnna,0,1\n", usual_coding=usual)
-    assert batch.calls.tolist() == [calls]
+    assert batch.calls[:].tolist() == [calls]
     assert "only 0s and 1s" in batch.notes[0]
 
 
@@ -85,7 +86,7 @@ def test_zeros_and_ones_follow_the_panel(read, usual, calls):
 def test_an_unclear_coding_is_asked_for(read, rows, usual):
     with pytest.raises(BadFile, match="--coding"):
         read("line,aa,bb,cc\n" + rows, usual_coding=usual)
-    assert read("line,aa,bb,cc\n" + rows, usual_coding=usual, coding="0/1/2").calls[0, 2] == 1
+    assert read("line,aa,bb,cc\n" + rows, usual_coding=usual, coding="0/1/2").calls[:][0, 2] == 1
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import dramatiq
 from django.conf import settings
 from periodiq import cron
 
+from analysis.deriving import bring_up_to_date
 from analysis.engine.execution import execute
 from analysis.models import ModelDefinition, Run, RunRequest
 from analysis.publishing.update import update_model
@@ -12,8 +13,9 @@ from core.broker import broker
 from core.models import Job, User
 from core.progress import Reporter
 from core.sections import Link
+from genomics.models import CallSet
 
-RUN, UPDATE = "run", "update-model"
+RUN, UPDATE, EXTEND = "run", "update-model", "extend-calls"
 
 
 def compute_later(run: Run, user: User | None = None) -> Job:
@@ -28,6 +30,17 @@ def update_later(definition: ModelDefinition, user: User | None = None) -> Job:
 
 def update_now(definition: ModelDefinition, reporter: Reporter) -> Job:
     return jobs.run_here(definition.programme, UPDATE, f"Update of {definition}", reporter, model=definition.pk)
+
+
+def extend_later(call_set: CallSet, user: User | None = None) -> Job:
+    return jobs.enqueue(call_set.panel.programme, EXTEND, f"New samples for {call_set}", user, call_set=call_set.pk)
+
+
+@jobs.handles(EXTEND)
+def _extend(job: Job, reporter: Reporter) -> jobs.Outcome:
+    call_set = CallSet.objects.get(pk=job.arguments["call_set"])
+    bring_up_to_date(call_set, reporter, job.created_by)
+    return jobs.Outcome(f"{call_set} is up to date.", Link.to(call_set).url)
 
 
 @jobs.handles(RUN)

@@ -6,8 +6,6 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from analysis.methods.prediction import Filters
 from analysis.methods.trials import MODELS, RANDOM_TERMS
-from analysis.models.publishing import Hybrids
-from analysis.stages.genotypes import Samples
 from breeding.models import Observation, Plot, Trait, Trial
 from breeding.models.traits import KINDS_WITH_NUMBERS
 from breeding.values import derived_rows
@@ -17,6 +15,7 @@ from core.models import Programme
 from core.options import option
 from genomics.choices import CallsChoice
 from genomics.models import CallSet
+from genomics.samples import Hybrids, Samples
 
 LARGEST_SEED = 2**31 - 1
 

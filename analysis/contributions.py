@@ -1,9 +1,11 @@
 """This app's part in a line's page, in merges and in the search."""
 
 from analysis.models import Gebv, LineBlue, ModelDefinition, Run, SelectionEntry, SelectionList, TrialBlue
+from analysis.reports.call_sets import call_set_page
 from analysis.reports.lines import result_sections
-from core.contributions import LineReference, on_line_page, refers_to_lines, searchable
+from core.contributions import LineReference, on_line_page, on_page_of, refers_to_lines, searchable
 from core.search import by_fields
+from genomics.models import CallSet
 
 refers_to_lines(
     LineReference(ModelDefinition.base_lines.through, "germplasm", "base membership", once_per="modeldefinition"),
@@ -17,3 +19,4 @@ searchable(
     ),
     by_fields("Runs", 70, Run, ("title",), lambda run: run.status, numbered=True),
 )
+on_page_of(CallSet, call_set_page)

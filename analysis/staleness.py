@@ -7,7 +7,7 @@ from django.db.models import Q
 from core.models import Change, Import, Programme
 from core.text import counted
 
-_IMPORT_KINDS = ("trials", "genotypes", "pedigree", "traits", "germplasm")
+_IMPORT_KINDS = ("trials", "genotypes", "map", "pedigree", "traits", "germplasm")
 _MODELS = (
     *(f"breeding.{name}" for name in ("observation", "plot", "trial", "trait", "parentage", "merge")),
     "genomics.sample",

@@ -1,4 +1,4 @@
-"""How an app takes part in what a lower app does: a line's page, a merge of lines, and the search.
+"""How an app takes part in what a lower app does: a row's page, a merge of lines, and the search.
 
 An app declares its parts in a module named `contributions`, which is imported when they are first needed.
 """
@@ -11,9 +11,12 @@ from django.db.models import Model, QuerySet
 
 from core.discovery import import_all
 from core.sections import Link, Section
+from core.ui.pages import Page
 
 LineSections = Callable[[Any, Sequence[int], Mapping[str, str]], Sequence[Section]]
 """Given a line, its id with those of the lines merged into it, and the page's query."""
+PagePart = Callable[[Any, bool], Page]
+"""Given a row, and whether the reader may act on it as a breeder."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ _REFERENCES: list[LineReference] = []
 _SECTIONS: dict[LineSections, int] = {}
 _WITNESSES: list[Witness] = []
 _FINDERS: list[Finder] = []
+_PAGE_PARTS: list[tuple[type[Model], PagePart]] = []
 
 
 def refers_to_lines(*references: LineReference) -> None:
@@ -75,6 +79,10 @@ def refers_to_lines(*references: LineReference) -> None:
 
 def on_line_page(sections: LineSections, order: int) -> None:
     _SECTIONS[sections] = order
+
+
+def on_page_of(model: type[Model], part: PagePart) -> None:
+    _PAGE_PARTS.append((model, part))
 
 
 def compares_lines(witness: Witness) -> None:
@@ -93,6 +101,11 @@ def line_references() -> list[LineReference]:
 def line_sections() -> list[LineSections]:
     import_all("contributions")
     return sorted(_SECTIONS, key=_SECTIONS.__getitem__)
+
+
+def page_parts(model: type[Model]) -> list[PagePart]:
+    import_all("contributions")
+    return [part for owner, part in _PAGE_PARTS if owner is model]
 
 
 def witnesses() -> list[Witness]:

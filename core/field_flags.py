@@ -23,7 +23,8 @@ def add_field_flags(parser: argparse.ArgumentParser, model: type[models.Model]) 
             continue
         default = f" Default: {field.default}." if field.has_default() else ""
         choices = [value for value, _ in field.flatchoices] or None
-        parser.add_argument(flag, choices=choices, metavar=None if choices else "N", help=f"{field.help_text}{default}")
+        metavar = None if choices else "NAME" if isinstance(field, models.CharField) else "N"
+        parser.add_argument(flag, choices=choices, metavar=metavar, help=f"{field.help_text}{default}")
 
 
 def save_with_flags(row: Scoped, flags: Mapping[str, Any]) -> None:

@@ -115,7 +115,7 @@ def store_markers(load: Load, panel: Panel, alignment: Alignment) -> None:
     if (np.asarray(given.position) != NO_POSITION).any() and (len(alignment.new) or len(alignment.completed)):
         name = alignment.assembly[:NAME_LENGTH]
         assembly_id = Assembly.objects.get_or_create(programme=load.programme, name=name)[0].pk
-    add_markers(panel, load.record, given, memoryview(alignment.new), assembly_id)  # type: ignore[arg-type]
+    add_markers(panel, load.record, given, alignment.new.data, assembly_id)
     update_markers(panel, alignment.completed, assembly_id)
     load.added["markers"] += len(alignment.new)
     load.changed["markers"] += len(alignment.completed)
@@ -149,9 +149,9 @@ def _report_overlap(load: Load, panel: Panel, stored: Markers, given: Markers, p
     elif absent := len(stored) - len(shared):
         load.warnings.append(f"This file lacks {counted(absent, 'marker')} of the panel's {len(stored):,}.")
     if len(stored) and len(new):
-        names = some(map(given.name.__getitem__, memoryview(new)))
+        names = some(map(given.name.__getitem__, new.data))
         load.warnings.append(f"Earlier samples have no calls at the new markers: {names}.")
-    pairs = zip(map(given.name.__getitem__, memoryview(shared)), memoryview(places[shared]), strict=True)
+    pairs = zip(map(given.name.__getitem__, shared.data), places[shared].data, strict=True)
     if renamed := [f"{name} as {stored.name[place]}" for name, place in pairs if name != stored.name[place]]:
         load.notes.append(f"Matched by position and alleles: {some(renamed, 3)}.")
 
@@ -195,7 +195,7 @@ def _completions(
     load: Load, given: Markers, stored: Markers, places: NDArray[np.int64], turned: Orientation
 ) -> Iterator[MarkerInfo]:
     moved = []
-    for column in memoryview(np.flatnonzero(places != NEW)):
+    for column in np.flatnonzero(places != NEW).data:
         marker, fuller = given[column], (known := stored[places[column]])
         if not known.alt and turned.codes[column] <= SWAP:
             letters = given.alleles(column)

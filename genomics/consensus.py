@@ -59,10 +59,10 @@ def line_calls(calls: Calls, rows: Sequence[int], lines: Sequence[int], roles: S
     clashes, outbred = set(), set()
     for group in {group for by_role in of_line.values() for group in by_role.values()}:
         if len(group) > 1:
-            own = calls[list(group)]
-            if any(contradict(*pair) for pair in combinations(own, 2)):
+            samples = calls[list(group)]
+            if any(contradict(*pair) for pair in combinations(samples, 2)):
                 clashes.add(group)
-            calls[group[0]] = consensus(own)
+            calls[group[0]] = consensus(samples)
     for group in {by_role[role] for by_role in of_line.values() for role in by_role.keys() - {OWN}}:
         if np.count_nonzero(calls[group[0]] == 1) > INBRED * np.count_nonzero(calls[group[0]] >= 0):
             outbred.add(group)

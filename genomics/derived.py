@@ -19,6 +19,8 @@ from genomics.formats.packing import Typed
 from genomics.models import CallSet, Member, Panel, SetKind, Standing
 from genomics.models.call_sets import OBSERVED_NAME
 
+USABLE = Q(kind=SetKind.OBSERVED) | Q(source__undone_at=None)
+"""All sets but those of an imputed file that has been undone."""
 _PINNED = re.compile(r"(?P<name>.*?)\s*@(?P<version>[0-9]{1,9})")
 
 
@@ -28,8 +30,7 @@ class Verdict(NamedTuple):
 
 
 def usable_sets(panel: Panel) -> "QuerySet[CallSet]":
-    """All but those from a file that has been undone."""
-    return panel.call_sets.filter(Q(kind=SetKind.OBSERVED) | Q(source__undone_at=None))
+    return panel.call_sets.filter(USABLE)
 
 
 def newest_set(panel: Panel, name: str) -> CallSet | None:

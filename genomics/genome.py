@@ -46,7 +46,10 @@ class GenomeMap:
     def take(self, columns: NDArray[Any]) -> "GenomeMap":
         return GenomeMap(self.chromosomes, self.chromosome[columns], self.position[columns], self.centimorgans[columns])
 
-    def order(self) -> NDArray[np.int64]:
-        """The markers in genome order: by chromosome, then base pairs, then centimorgans. Unplaced ones come last."""
-        unplaced = self.position == NO_POSITION
+    def order(self, *, unplaced_first: bool = False) -> NDArray[np.int64]:
+        """The markers in genome order: by chromosome, then base pairs, then centimorgans.
+
+        Those without a chromosome come last, and so by default do those of a chromosome that lack a position.
+        """
+        unplaced = (self.position == NO_POSITION) != unplaced_first
         return np.lexsort((self.centimorgans, self.position, unplaced, self.chromosome, self.chromosome < 0))

@@ -12,7 +12,9 @@ from genomics.formats.batch import SampleInfo
 from genomics.formats.sample_sheet import read_sample_sheet
 
 _TASSEL_NAME = re.compile(r"(?P<line>[^:]+):[A-Z0-9]{5,}:[0-9]:[0-9A-Z]+")  # line:flowcell:lane:preparation
-_NUMBERED_NAME = re.compile(r"(?P<line>.+)#[0-9]+")
+FURTHER_SAMPLE = "#sample"
+"""Stands between a line's name and a number, where an export has several samples of the line."""
+_NUMBERED_NAME = re.compile(f"(?P<line>.+){FURTHER_SAMPLE}[0-9]+")
 
 
 def find_lines(load: Load, samples: Sequence[SampleInfo], sheet: Source | None, lines: Registry) -> list[str]:
@@ -34,11 +36,10 @@ def _spellings(sample: SampleInfo) -> list[str]:
 
 def _by_own_names(load: Load, samples: Sequence[SampleInfo], registered: Container[str]) -> list[str]:
     """A sample's own name, less what a lab, TASSEL or an export added to tell samples apart."""
-    in_file = {sample.name for sample in samples}
 
     def line_of(sample: SampleInfo) -> str:
         spellings = _spellings(sample)
-        if (numbered := _NUMBERED_NAME.fullmatch(sample.name)) and numbered["line"] in in_file:
+        if numbered := _NUMBERED_NAME.fullmatch(sample.name):
             spellings.append(numbered["line"])
         known = (name for name in (*spellings, *(own.replace("_", " ") for own in spellings)) if name in registered)
         return next(known, spellings[1 if len(spellings) > 1 else 0])

@@ -54,10 +54,12 @@ SIDEBAR = [
         _page("Samples", "science", "genomics.sample"),
         _page("Markers", "barcode", "genomics.marker"),
         _page("Call sets", "dataset", "genomics.callset"),
+        _page("Flagged markers", "flag", "genomics.lostcalls"),
     ),
     _group(
         "Programme",
         _page("Imports", "inventory_2", "core.import"),
+        _page("Downloads", "download", "core.download"),
         _page("Change log", "history", "core.change"),
         _page("Programmes", "domain", "core.programme"),
         _page("Members", "group", "core.membership"),

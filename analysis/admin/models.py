@@ -28,7 +28,10 @@ class ModelDefinitionAdmin(ScopedAdmin):
     autocomplete_fields = ("trials",)
     search_fields = ("name", "trait__name")
     fieldsets = (
-        ("Definition", {"fields": ("programme", "name", "trait", "panel", "method", "trials", "first_year", "paused")}),
+        (
+            "Definition",
+            {"fields": ("programme", "name", "trait", "panel", "calls", "method", "trials", "first_year", "paused")},
+        ),
         ("Limits of the gate", {"fields": ModelDefinition.LIMITS}),
         (
             "Further settings",
@@ -36,7 +39,7 @@ class ModelDefinitionAdmin(ScopedAdmin):
                 "classes": ("collapse",),
                 "fields": (
                     *("spatial", "random_block", "random_row", "random_column"),
-                    *("base", "min_maf", "max_marker_heterozygosity", "max_line_heterozygosity"),
+                    *("base", "hybrids", "min_maf", "max_marker_heterozygosity", "max_line_heterozygosity"),
                     *("chains", "iterations", "seed"),
                 ),
             },

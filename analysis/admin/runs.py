@@ -1,16 +1,15 @@
 from typing import Any
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 
-from analysis.actors import compute_later
+from analysis.actors import compute_later, extend_later
 from analysis.engine.declaration import analyses
 from analysis.engine.planning import request_run
-from analysis.models import Run
+from analysis.models import Derivation, Run
 from analysis.reports.provenance import provenance
 from analysis.staleness import changes_since
 from core import options
@@ -20,9 +19,10 @@ from core.models import Job
 from core.sections import Link, Section
 from core.text import some
 from core.ui.downloads import FORMATS, format_asked, table_response
+from core.ui.flags import without_flags
 from core.ui.option_forms import options_form
 from core.ui.pages import Page
-from core.ui.scoped import RecordAdmin, programmes, signed_in
+from core.ui.scoped import RecordAdmin, programme_asked, programmes, signed_in
 
 
 def start_links(request: HttpRequest) -> list[Link]:
@@ -54,6 +54,7 @@ class RunAdmin(RecordAdmin):
         return [
             path("start/<slug:method>/", self.admin_site.admin_view(self.start), name="analysis_run_start"),
             self.row_route("export", self.export, Action.VIEW, post=False),
+            self.row_route("extend", self.extend, Action.BREED),
             *super().get_urls(),
         ]
 
@@ -61,30 +62,35 @@ class RunAdmin(RecordAdmin):
         return super().changelist_view(request, {"page": Page([Section(links=start_links(request))])})
 
     def start(self, request: HttpRequest, method: str) -> HttpResponse:
-        allowed = {str(programme.pk): programme for programme in programmes(request, Action.BREED)}
-        # A programme of the user's own comes before the demo.
-        asked = request.GET.get("programme") or min(allowed, key=lambda pk: allowed[pk].is_demo, default="")
-        if not (programme := allowed.get(asked)):
-            raise PermissionDenied
+        programme = programme_asked(request, Action.BREED)
         if not (analysis := analyses().get(method)):
             raise Http404
-        form = options_form(analysis.options, programme)(request.POST if request.method == "POST" else None)
+        form = options_form(analysis.options, programme)(
+            request.POST if request.method == "POST" else None, initial=request.GET.dict()
+        )
         if form.is_valid():
             try:
                 run = request_run(
                     programme, analysis, options.build(analysis.options, form.cleaned_data), signed_in(request)
                 )
             except Refusal as refusal:
-                form.add_error(None, str(refusal))
+                form.add_error(None, without_flags(str(refusal)))
             else:
                 if run.is_finished:
                     self.message_user(request, "The data and settings are those of this earlier run, so it stands.")
                 else:
                     compute_later(run, signed_in(request))
                 return redirect(Link.to(run).url)
-        others = [Link(f"Switch to {other}", f"?programme={pk}") for pk, other in allowed.items() if other != programme]
+        allowed = programmes(request, Action.BREED)
+        others = [Link(f"Switch to {other}", f"?programme={other.pk}") for other in allowed if other != programme]
         page = Page([Section(f"{analysis.label}, {programme}", analysis.help, links=others)])
         return self.ask(request, analysis.label, page, form, "Start the run")
+
+    def extend(self, request: HttpRequest, run: Run) -> HttpResponse:
+        """Bring new samples into the call set that the run made."""
+        if made := Derivation.objects.filter(run=run).first():
+            return redirect(Link.to(extend_later(made.call_set, signed_in(request))).url)
+        return redirect(Link.to(run).url)
 
     def export(self, request: HttpRequest, run: Run) -> HttpResponseBase:
         if not run.is_finished or run.method not in analyses():

@@ -34,6 +34,7 @@ def store_plan(programme: Programme, top: Step, user: User | None = None) -> Run
             method=step.stage.name,
             method_version=step.stage.version,
             parameters=step.parameters,
+            call_set_id=step.snapshot.get("call_set"),
             seed=step.seed,
             snapshot_id=step.snapshot_digest,
             key=step.key,

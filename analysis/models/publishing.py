@@ -9,10 +9,13 @@ from django.db import models
 from analysis.models.runs import Run
 from breeding.models import Germplasm, Trait, Trial
 from core.access import Scoped
+from core.errors import Refusal
 from core.models import Programme, User
 from core.models.fields import NameField, never_updated, one_of, permanent
 from core.models.history import keeps_history
+from genomics.derived import find_set
 from genomics.models import Panel
+from genomics.samples import Hybrids
 
 
 class GenomicMethod(models.TextChoices):
@@ -25,12 +28,6 @@ class SpatialModel(models.TextChoices):
     AR1_NUGGET = "ar1-nugget", "AR1 x AR1 with a nugget"
     AR1 = "ar1", "AR1 x AR1"
     NONE = "none", "No spatial model"
-
-
-class Hybrids(models.TextChoices):
-    MARKED = "marked", "Those whose cross type is F1"
-    ALL = "all", "Every biparental cross too"
-    NONE = "none"
 
 
 class Base(models.TextChoices):
@@ -124,6 +121,11 @@ class ModelDefinition(Scoped):
         super().clean()
         if self.trait_id and (fault := self.trait.analysis_fault()):
             raise ValidationError({"trait": fault})
+        if self.panel_id:
+            try:
+                find_set(self.panel, self.calls)
+            except Refusal as refusal:
+                raise ValidationError({"calls": str(refusal)}) from refusal
         stored = ModelDefinition.objects.filter(pk=self.pk, versions__isnull=False).first()
         if stored and (stored.trait_id, stored.base) != (self.trait_id, self.base):
             raise ValidationError("Versions must stay comparable, so another trait or base needs a new model.")

@@ -7,6 +7,7 @@ from breeding.models import Trait
 from core.access import Scoped
 from core.models import Import, Job, Programme, User
 from core.models.fields import never_updated, one_of
+from genomics.models import CallSet
 
 
 class Artifact(models.Model):
@@ -42,6 +43,7 @@ class Run(Scoped):
     snapshot = models.ForeignKey(Artifact, models.PROTECT, related_name="+")
     key = models.CharField(max_length=64, help_text="A digest of the above and of the keys of the runs it rests on.")
     trait = models.ForeignKey(Trait, models.PROTECT, null=True, related_name="+")
+    call_set = models.ForeignKey(CallSet, models.PROTECT, null=True, related_name="+", help_text="The calls it read.")
     imports = models.ManyToManyField(Import, related_name="runs")
     status = models.CharField(max_length=10, choices=RunStatus, default=RunStatus.PENDING)
     error = models.TextField(blank=True)

@@ -32,6 +32,7 @@ def judge(definition: ModelDefinition, scores: Run, validation: Run | str) -> li
         *(_continuity(definition, new, old) if old else ()),
         _units(new, old),
         _samples(new, old),
+        *_imputation(new, old),
         *_withdrawal(definition, new.needs[0].run),
     ]
 
@@ -96,14 +97,22 @@ def _units(new: Stored, old: Stored | None) -> Check:
 
 
 def _samples(new: Stored, old: Stored | None) -> Check:
-    accepted = old.output["germplasm"][old.output["discordant"]] if old else []
-    fresh = new.output["discordant"] & ~np.isin(new.output["germplasm"], accepted)
-    if fresh.any():
-        lines, names = counted(int(fresh.sum()), "line"), some(new.snapshot["line_name"][fresh])
-        return Check(
-            "Samples agree", False, f"Samples contradict each other in {lines}: {names}. Exclude the wrong ones."
-        )
+    if lines := _newly_flagged("discordant", new, old):
+        return Check("Samples agree", False, f"Samples contradict each other in {lines}. Exclude the wrong ones.")
     return Check("Samples agree", True, "No line has new samples that contradict each other.")
+
+
+def _imputation(new: Stored, old: Stored | None) -> Iterator[Check]:
+    if lines := _newly_flagged("doubted", new, old):
+        finding = f"The imputed calls are in doubt for {lines}. The call set's page says why."
+        yield Check("Imputation fits", False, finding)
+
+
+def _newly_flagged(flag: str, new: Stored, old: Stored | None) -> str:
+    """The lines with this flag, in words, but for those that a manager has accepted by publishing them."""
+    accepted = old.output["germplasm"][old.output[flag]] if old else []
+    fresh = new.output[flag] & ~np.isin(new.output["germplasm"], accepted)
+    return f"{counted(int(fresh.sum()), 'line')}: {some(new.snapshot['line_name'][fresh])}" if fresh.any() else ""
 
 
 def _withdrawal(definition: ModelDefinition, fit: Run) -> Iterator[Check]:

@@ -28,8 +28,9 @@ from core.database import advisory_lock, one_moment
 from core.errors import Refusal
 from core.models import User
 from core.progress import Reporter
+from core.text import counted, some
 from genomics.derived import find_set
-from genomics.models import CallSet
+from genomics.models import CallSet, Sample
 
 BASE_NAMES = {Base.COHORT.value: "first cohort of tested lines", Base.CHECKS.value: "first checks"}
 _SHARED_SETTINGS = (
@@ -42,8 +43,12 @@ _SHARED_SETTINGS = (
 class Update:
     version: ModelVersion
     is_new: bool
+    remark: str = ""
 
     def describe(self) -> str:
+        return f"{self._outcome()} {self.remark}".strip()
+
+    def _outcome(self) -> str:
         version = self.version
         if not self.is_new:
             held = f" Version {version.number} is still held. {version.objections}" if version.is_held else ""
@@ -62,11 +67,12 @@ def update_model(definition_id: int, reporter: Reporter, user: User | None = Non
         bring_up_to_date(call_set, reporter, user)
         with one_moment():
             gebvs, validation = _plan(definition, call_set)
+            remark = _out_of_reach(call_set)
         latest = definition.versions.select_related("run").first()
         same_data = latest is not None and latest.run.key == gebvs.key
         if latest and same_data and not (latest.is_held and latest.limits != definition.limits()):
             refresh_lists(definition)
-            return Update(latest, is_new=False)
+            return Update(latest, is_new=False, remark=remark)
 
         run = execute(store_plan(definition.programme, gebvs, user), reporter)
         quick: Run | str
@@ -74,7 +80,18 @@ def update_model(definition_id: int, reporter: Reporter, user: User | None = Non
             quick = execute(store_plan(definition.programme, validation, user), reporter).needs()[-1]
         except Refusal as refusal:
             quick = str(refusal)
-        return Update(_add_version(definition_id, run, quick, latest), is_new=True)
+        return Update(_add_version(definition_id, run, quick, latest), is_new=True, remark=remark)
+
+
+def _out_of_reach(call_set: CallSet) -> str:
+    """A season typed on another platform would otherwise go without GEBVs unnoticed."""
+    held = {call_set.panel_id, *call_set.members.values_list("sample__panel", flat=True).distinct()}
+    others = Sample.objects.filter(panel__programme=call_set.panel.programme_id, excluded=False).exclude(panel__in=held)
+    others = others.exclude(germplasm__in=call_set.samples(for_scoring=True).values("germplasm"))
+    if not (found := set(others.values_list("germplasm", "panel__name"))):
+        return ""
+    lines, panels = counted(len({line for line, _ in found}), "line"), some(sorted({panel for _, panel in found}))
+    return f"Not scored: {lines} typed only on {panels}. Imputation can lift them to {call_set.panel}."
 
 
 def _plan(definition: ModelDefinition, call_set: CallSet) -> tuple[Step, Step]:

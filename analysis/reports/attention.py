@@ -12,6 +12,7 @@ from analysis.engine.declaration import analyses
 from analysis.models import ModelDefinition, ModelVersion, Run
 from analysis.staleness import changes_since
 from breeding.models import Germplasm, Plot, Trial
+from breeding.models.pedigrees import CrossType
 from core.models import Job, Programme
 from core.sections import Link, shown
 from core.text import counted, some
@@ -80,6 +81,7 @@ def about_jobs(programme: Programme) -> Iterator[Item]:
 def about_data(programme: Programme, may_upload: bool) -> Iterator[Item]:
     samples = Sample.objects.filter(germplasm=OuterRef("pk"), excluded=False)
     lines = Germplasm.objects.listed().filter(~Exists(samples), programme=programme)
+    lines = lines.exclude(parentage__cross_type=CrossType.F1)
     if untyped := lines.count():
         grown = lines.filter(Exists(Plot.objects.filter(germplasm=OuterRef("pk")))).count()
         text = f"{counted(untyped, 'line')} without a sample, so without a GEBV. Of these, {grown:,} have plots."

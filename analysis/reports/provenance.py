@@ -2,9 +2,11 @@
 
 import json
 
+from analysis.deriving import first_run
 from analysis.engine.declaration import stage_of
 from analysis.models import Run
 from core.sections import Link, Section
+from genomics.models import CallSet
 
 
 def provenance(run: Run) -> list[Section]:
@@ -23,5 +25,13 @@ def provenance(run: Run) -> list[Section]:
             columns=("Rests on", "Status", "Finished"),
             rows=[(Link.to(stage), stage.status, stage.finished_at) for stage in stages],
         ),
+        Section(columns=("Call set", "Made by"), rows=_call_sets(run)),
         Section(columns=("File", "Kind", "Loaded"), rows=files),
     ]
+
+
+def _call_sets(run: Run) -> list[tuple[Link, Link | None]]:
+    """The derived sets that the run read, and those that they came from."""
+    read = CallSet.objects.filter(pk__in=list(run.tree().values_list("call_set", flat=True).distinct()))
+    sets = {own for call_set in read for own in call_set.lineage() if not own.is_observed}
+    return [(Link.to(own), Link.to(own.source or first_run(own))) for own in sorted(sets, key=lambda own: own.pk)]

@@ -1,9 +1,11 @@
 """GEBVs for every genotyped line, from a stored model."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from typing import Any
 
 import numpy as np
 
+from analysis.deriving import still_waiting
 from analysis.engine.rows import copy_results
 from analysis.engine.stage import Output, Stage, Step, Stored
 from analysis.methods.common import Progress
@@ -14,11 +16,14 @@ from analysis.stages.genotypes import Samples, calls_in, places_of, select
 from breeding.models import Trait
 from core.errors import Refusal
 from core.text import counted, some
+from genomics.consensus import OWN, LineCalls
 
 
 def plan_scoring(trait: Trait, model: Step, samples: Samples, base_name: str, base_ids: Collection[int]) -> Step:
     snapshot = samples.snapshot()
     snapshot["base"] = np.isin(snapshot["germplasm"], list(base_ids))
+    snapshot["doubted"] = np.isin(snapshot["germplasm"], [row.germplasm for row in samples.rows if row.doubted])
+    snapshot["waiting"] = len(still_waiting(samples.call_set))
     if not snapshot["base"].any():
         raise Refusal(f"GEBVs of {trait} are to be set against the {base_name}, but none of those is genotyped.")
     return Step(
@@ -39,6 +44,7 @@ class ScoringStage(Stage):
         snapshot, [fit] = task.snapshot, task.needs
         lines, blues = calls_in(snapshot), fit.needs[0].output
         germplasm, discordant = snapshot["germplasm"], lines.discordant
+        notes = list(_remarks(snapshot, lines))
         dosages = select(lines.calls, np.arange(len(germplasm)), fit.output["marker"])
         del lines
         training = dosages[places_of(fit.output["germplasm"], germplasm)]
@@ -51,17 +57,28 @@ class ScoringStage(Stage):
             "predicted": prediction.base_level + prediction.gebv,
             "trials": np.where(place >= 0, blues["n_trials"][place], 0),
             "discordant": discordant,
+            "doubted": snapshot["doubted"],
         }
         summary = {
             **{"lines": len(germplasm), "untested": np.sum(place < 0)},
             **{"base_lines": snapshot["base"].sum(), "base_level": prediction.base_level},
         }
-        notes = []
-        if discordant.any():
-            names = some(snapshot["line_name"][discordant])
-            notes.append(f"Samples contradict each other in {counted(int(discordant.sum()), 'line')}: {names}.")
         return Output(arrays, summary, notes)
 
     def store_rows(self, task: Stored, output: Output) -> None:
         columns = {name: output.arrays[name] for name in ("gebv", "sd", "reliability", "predicted", "trials")}
         copy_results(Gebv, task.run, germplasm_id=output.arrays["germplasm"], **columns)
+
+
+def _remarks(snapshot: dict[str, Any], lines: LineCalls) -> Iterator[str]:
+    inferred = np.isin(np.arange(len(lines.calls)), snapshot["sample_line"][snapshot["sample_role"] != OWN])
+    for flags, remark in (
+        (lines.discordant, "Samples contradict each other in"),
+        (snapshot["doubted"], "The imputed calls are in doubt for"),
+        (inferred, "The parents' calls give the genotypes of"),
+        (lines.outbred_parent, "A parent is not inbred, so many calls are unknown, in"),
+    ):
+        if flags.any():
+            yield f"{remark} {counted(int(flags.sum()), 'line')}: {some(snapshot['line_name'][flags])}."
+    if waiting := snapshot["waiting"].item():
+        yield f"The call set lacks {counted(waiting, 'newer sample')}. `winnow calls update` brings them in."

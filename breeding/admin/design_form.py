@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -14,14 +14,11 @@ from core.errors import Refusal
 from core.sections import Link, Section
 from core.ui.option_forms import options_form
 from core.ui.pages import Page
-from core.ui.scoped import programmes
+from core.ui.scoped import programme_asked, programmes
 
 
 def design_view(trial_admin: Any, request: HttpRequest) -> HttpResponse:
-    allowed = {str(programme.pk): programme for programme in programmes(request, Action.BREED)}
-    asked = request.GET.get("programme") or min(allowed, key=lambda pk: allowed[pk].is_demo, default="")
-    if not (programme := allowed.get(asked)):
-        raise PermissionDenied
+    programme = programme_asked(request, Action.BREED)
     if not (design := DESIGNS.get(name := request.GET.get("design", "rcbd"))):
         raise Http404
     form = options_form(design, programme)(request.POST if request.method == "POST" else None)
@@ -35,8 +32,11 @@ def design_view(trial_admin: Any, request: HttpRequest) -> HttpResponse:
         else:
             trial_admin.message_user(request, f"{trial} is a draft. Approve it when its values are ready for analysis.")
             return redirect(Link.to(trial).url)
-    links = [Link(other.label, f"?design={key}&programme={asked}") for key, other in DESIGNS.items() if key != name]
-    links += [Link(f"Switch to {own}", f"?design={name}&programme={pk}") for pk, own in allowed.items() if pk != asked]
+    links = [
+        Link(other.label, f"?design={key}&programme={programme.pk}") for key, other in DESIGNS.items() if key != name
+    ]
+    others = [own for own in programmes(request, Action.BREED) if own != programme]
+    links += [Link(f"Switch to {own}", f"?design={name}&programme={own.pk}") for own in others]
     warnings = [] if programme.germplasm_lists.exists() else ["A design starts from a list of lines. Make one first."]
     page = Page(
         [Section(f"New {design.label} trial in {programme}", design.__doc__ or "", warnings=warnings, links=links)]

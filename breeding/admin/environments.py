@@ -17,7 +17,7 @@ from breeding.weather.formats.variables import VARIABLES, label
 from core.access import Action
 from core.sections import Link, Section
 from core.ui.pages import Button, Page
-from core.ui.scoped import OwnChoices, ScopedAdmin, programmes, signed_in
+from core.ui.scoped import OwnChoices, ScopedAdmin, programme_asked, programmes, signed_in
 
 TYPED_IN = "typed in"
 _FETCH = "Fetch missing weather"
@@ -144,7 +144,5 @@ class WeatherDayAdmin(ScopedAdmin):
         )
 
     def fetch(self, request: HttpRequest) -> HttpResponse:
-        allowed = {str(programme.pk): programme for programme in programmes(request, Action.BREED)}
-        if not (programme := allowed.get(request.GET.get("programme") or min(allowed, default=""))):
-            raise PermissionDenied
+        programme = programme_asked(request, Action.BREED)
         return redirect(Link.to(fetch_weather_later(programme, signed_in(request))).url)

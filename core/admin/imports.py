@@ -10,7 +10,7 @@ from core.actors import UNDO, undo_later
 from core.errors import Refusal
 from core.models import Change, Import, Job
 from core.sections import Link, Section, shown
-from core.ui.downloads import attachment
+from core.ui.downloads import file_response
 from core.ui.flags import without_flags
 from core.ui.pages import Button, Page
 from core.ui.scoped import RecordAdmin, programmes, signed_in
@@ -43,8 +43,7 @@ class ImportAdmin(RecordAdmin):
         return "; ".join(f"{state}: {', '.join(f'{k} {n:,}' for k, n in own.items())}" for state, own in counts if own)
 
     def download(self, request: HttpRequest, record: Import) -> StreamingHttpResponse:
-        headers = attachment(record.file_name)
-        return StreamingHttpResponse(record.content(), content_type="application/octet-stream", headers=headers)
+        return file_response(record.file_name, record.content())
 
     def dependants(self, request: HttpRequest, record: Import) -> HttpResponse:
         if record.undone_at:

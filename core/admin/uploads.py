@@ -2,7 +2,6 @@ from collections import defaultdict
 from typing import Any
 
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -20,7 +19,7 @@ from core.text import counted, some
 from core.ui.downloads import table_response
 from core.ui.flags import without_flags
 from core.ui.pages import Page
-from core.ui.scoped import RecordAdmin, programmes, signed_in
+from core.ui.scoped import RecordAdmin, programme_asked, programmes, signed_in
 from core.ui.upload_forms import MOST_NAMES, UploadChoices
 
 _PROBLEMS_SHOWN = 1000
@@ -46,14 +45,7 @@ class UploadAdmin(RecordAdmin):
         ]
 
     def start(self, request: HttpRequest) -> HttpResponse:
-        # A programme of the user's own comes before the demo.
-        allowed = {str(p.pk): p for p in sorted(programmes(request, Action.RECORD), key=lambda p: p.is_demo)}
-        if not (
-            programme := allowed.get(
-                request.POST.get("programme") or request.GET.get("programme") or next(iter(allowed), "")
-            )
-        ):
-            raise PermissionDenied
+        programme = programme_asked(request, Action.RECORD)
         received = uploads.receive_files(programme, signed_in(request), request.FILES.getlist("file"))
         if received:
             return redirect(Link.to(received[0]).url if len(received) == 1 else reverse("admin:core_upload_start"))
@@ -64,7 +56,7 @@ class UploadAdmin(RecordAdmin):
             Section("What Winnow reads", columns=("Kind", ""), rows=[(k.kind, k.help) for k in IMPORTERS.values()]),
         ]
         context = {**self.admin_site.each_context(request), "opts": self.opts, "title": "Upload a file"}
-        context |= {"programmes": list(allowed.values()), "programme": programme, "page": Page(sections)}
+        context |= {"programmes": programmes(request, Action.RECORD), "programme": programme, "page": Page(sections)}
         return TemplateResponse(request, "core/upload_start.html", context)
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
@@ -86,7 +78,7 @@ class UploadAdmin(RecordAdmin):
         elif not (choices := UploadChoices(upload, preview, request.POST)).form.is_valid():
             for name, errors in choices.form.errors.items():
                 messages.error(request, f"{choices.form[name].label}: {' '.join(map(str, errors))}")
-        elif files := {name: request.FILES[name] for name in choices.file_names if name in request.FILES}:
+        elif files := {name: file for name in choices.file_names for file in request.FILES.getlist(name)}:
             try:
                 uploads.attach(upload, files)
             except Refusal as refusal:

@@ -1,4 +1,5 @@
 from core.models.changes import Change
+from core.models.downloads import Download
 from core.models.imports import Import, ImportChunk, Imported
 from core.models.jobs import Job
 from core.models.programmes import ApiToken, Membership, Programme, User
@@ -7,6 +8,7 @@ from core.models.uploads import RememberedMapping, Upload, UploadChunk
 __all__ = [
     "ApiToken",
     "Change",
+    "Download",
     "Import",
     "ImportChunk",
     "Imported",

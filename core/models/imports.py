@@ -5,12 +5,15 @@ from typing import IO, Any, ClassVar
 
 import pgtrigger
 from django.db import models
+from isal import isal_zlib
 
 from core.access import Scoped
+from core.database import copy_rows
 from core.models.fields import never_updated
 from core.models.programmes import Programme, User
 
 CHUNK_BYTES = 16 << 20
+_WORTH_DEFLATING = 0.8
 
 
 class KeptFile(Scoped):
@@ -25,12 +28,27 @@ class KeptFile(Scoped):
 
     def keep(self, file: IO[bytes]) -> None:
         for position, data in enumerate(iter(lambda: file.read(CHUNK_BYTES), b"")):
-            self.chunks.create(position=position, data=data)
+            packed = isal_zlib.compress(data, 1)
+            deflated = len(packed) < _WORTH_DEFLATING * len(data)
+            row = (self.pk, position, packed if deflated else data, deflated)
+            copy_rows(self.chunks.model, (self.chunks.field.column, "position", "data", "deflated"), [row], binary=True)
 
     def content(self) -> Iterator[bytes]:
         """The file as it was given, a chunk at a time."""
-        for chunk in self.chunks.order_by("position").values_list("pk", flat=True):
-            yield bytes(self.chunks.get(pk=chunk).data)
+        for pk in self.chunks.order_by("position").values_list("pk", flat=True):
+            chunk = self.chunks.get(pk=pk)
+            yield isal_zlib.decompress(chunk.data) if chunk.deflated else bytes(chunk.data)
+
+
+class Chunk(Scoped):
+    """A piece of a kept file, deflated where that saves much."""
+
+    position = models.PositiveIntegerField()
+    data = models.BinaryField()
+    deflated = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
 
 
 class Import(KeptFile):
@@ -56,12 +74,10 @@ class Import(KeptFile):
         return f"{self.file_name} (import {self.pk})"
 
 
-class ImportChunk(Scoped):
+class ImportChunk(Chunk):
     programme_path = "source__programme"
 
     source = models.ForeignKey(Import, models.CASCADE, related_name="chunks", db_index=False)
-    position = models.PositiveIntegerField()
-    data = models.BinaryField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "position"], name="import_chunk_unique")]

@@ -4,7 +4,7 @@ from django.db import models
 
 from core.access import Scoped
 from core.models.fields import never_updated
-from core.models.imports import Import, KeptFile
+from core.models.imports import Chunk, Import, KeptFile
 from core.models.jobs import Job
 from core.models.programmes import Programme, User
 
@@ -28,12 +28,10 @@ class Upload(KeptFile):
         return self.file_name
 
 
-class UploadChunk(Scoped):
+class UploadChunk(Chunk):
     programme_path = "upload__programme"
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="chunks", db_index=False)
-    position = models.PositiveIntegerField()
-    data = models.BinaryField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["upload", "position"], name="upload_chunk_unique")]

@@ -1,13 +1,14 @@
 """Zip archives of files that are loaded as one. A file in a folder named after an option is that option's value."""
 
+import io
 import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from core.errors import BadFile, Problem
 
@@ -63,6 +64,31 @@ def write_archive(target: Path, files: list[Path], in_folders: Mapping[str, Path
                             shutil.copyfileobj(file, packed)
         for folder, path in sorted(in_folders.items()):
             _add(archive, f"{folder}/{path.name}", path)
+
+
+def stream_archive(files: Mapping[str, Iterable[bytes]]) -> Iterator[bytes]:
+    """A compressed archive, given out as its files are read."""
+    sink = _Sink()
+    with zipfile.ZipFile(sink, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files.items():
+            with archive.open(name, "w", force_zip64=True) as packed:
+                for chunk in content:
+                    packed.write(chunk)
+                    yield from sink.drain()
+    yield from sink.drain()
+
+
+class _Sink(io.RawIOBase):
+    def __init__(self) -> None:
+        self._chunks: list[bytes] = []
+
+    def write(self, data: Any) -> int:
+        self._chunks.append(bytes(data))
+        return len(data)
+
+    def drain(self) -> list[bytes]:
+        chunks, self._chunks = self._chunks, []
+        return list(filter(None, chunks))
 
 
 def _add(archive: zipfile.ZipFile, name: str, path: Path) -> None:

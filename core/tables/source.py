@@ -57,7 +57,7 @@ class Source:
                 zipped = raw.read(2) == b"\x1f\x8b"
                 raw.seek(0)
                 yield cast(BinaryIO, igzip.IGzipFile(fileobj=raw)) if zipped else raw
-        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+        except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError) as error:
             raise self.refuse(f"the compressed file is damaged or cut short ({error})") from error
         except OSError as error:
             raise self.refuse(f"cannot be read: {error.strerror or error}") from error

@@ -3,7 +3,7 @@
 import csv
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from itertools import chain
 from numbers import Real
@@ -36,10 +36,13 @@ class _Echo:
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """One line of CSV at a time. Missing values are empty cells."""
-    writer = csv.writer(_Echo(), lineterminator="\n")
-    yield writer.writerow([guard(name) for name in header])
-    for row in rows:
-        yield writer.writerow([value if type(value) is int else _cell(value) for value in row])
+    return map(csv_line, chain([header], rows))
+
+
+def csv_line(row: Sequence[object]) -> str:
+    return csv.writer(_Echo(), lineterminator="\n").writerow(
+        [cell if type(cell) is int else _cell(cell) for cell in row]
+    )
 
 
 def _cell(value: object) -> object:
@@ -81,16 +84,28 @@ def _write_cell(sheet: Any, row: int, column: int, value: object) -> None:
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A workbook if the name ends in `.xlsx`, and else CSV. A failure leaves an earlier file as it was."""
+    """A workbook if the name ends in `.xlsx`, and else CSV."""
     if path.suffix.lower() in (".xls", ".ods"):
         raise Refusal(f"Winnow writes .csv and .xlsx files, not {path.suffix}.")
-    draft = path.with_name(f".{path.name}.part")
+    if path.suffix.lower() != ".xlsx":
+        write_file(path, map(str.encode, csv_lines(header, rows)))
+        return
+    with _replacing(path) as file:
+        write_workbook(file, header, rows)
+
+
+def write_file(path: Path, content: Iterable[bytes]) -> None:
+    with _replacing(path) as file:
+        file.writelines(content)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A failure leaves an earlier file as it was."""
+    draft = path.parent / f".{path.name}.part"
     try:
         with draft.open("wb") as file:
-            if path.suffix.lower() == ".xlsx":
-                write_workbook(file, header, rows)
-            else:
-                file.writelines(line.encode() for line in csv_lines(header, rows))
+            yield file
         draft.replace(path)
     except OSError as error:
         raise Refusal(f"{path} cannot be written: {error.strerror}.") from error

@@ -1,4 +1,4 @@
-"""Serving a table as a file."""
+"""Serving a table or a stream as a file."""
 
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -32,6 +32,10 @@ def table_response(file_name: str, header: Sequence[str], rows: Iterable[Sequenc
     file.seek(0)
     kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
     return FileResponse(file, content_type=kind, headers=headers)
+
+
+def file_response(file_name: str, content: Iterable[bytes]) -> StreamingHttpResponse:
+    return StreamingHttpResponse(content, content_type="application/octet-stream", headers=attachment(file_name))
 
 
 def attachment(file_name: str) -> dict[str, str]:

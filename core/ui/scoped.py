@@ -39,6 +39,15 @@ def programmes(request: HttpRequest, action: Action = Action.VIEW) -> list[Progr
     return found[action]
 
 
+def programme_asked(request: HttpRequest, action: Action) -> Programme:
+    """The one that the request names. Unasked, a programme of the user's own comes before the demo."""
+    allowed = {str(own.pk): own for own in sorted(programmes(request, action), key=lambda own: own.is_demo)}
+    asked = request.POST.get("programme") or request.GET.get("programme") or next(iter(allowed), "")
+    if asked not in allowed:
+        raise PermissionDenied
+    return allowed[asked]
+
+
 class ScopedForm(forms.ModelForm):
     def clean(self) -> dict[str, Any] | None:
         """A model's `clean` cannot see many-to-many choices, which must be of its own programme too."""

@@ -1,6 +1,4 @@
 from django.contrib import admin
-from django.db.models import Count, Sum
-from django.db.models.functions import Length
 from django.http import HttpRequest
 
 from breeding.admin.line_search import FindsLines
@@ -9,7 +7,9 @@ from core.ui.lists import flag, setter
 from core.ui.pages import Page
 from core.ui.scoped import OwnChoices, RecordAdmin, ScopedAdmin
 from genomics.calls import read_calls
-from genomics.models import CallSet, Marker, Panel, Sample
+from genomics.columns import panel_indexes
+from genomics.derived import usable_sets
+from genomics.models import LostCalls, Marker, Panel, Sample
 
 
 @admin.register(Panel)
@@ -25,7 +25,10 @@ class PanelAdmin(ScopedAdmin):
             ("Samples", Link.to_list(f"{row.samples.count():,}", Sample, panel=row.pk)),
             ("Lines", row.samples.values("germplasm").order_by().distinct().count()),
         ]
-        return Page([Section(facts=facts)])
+        if flagged := row.losses.count():
+            facts.append(("Flagged markers", Link.to_list(f"{flagged:,}", LostCalls, panel=row.pk)))
+        sets = [Link.to(call_set, f"Calls: {call_set.label}") for call_set in usable_sets(row).order_by("pk")]
+        return Page([Section(facts=facts, links=sets)])
 
 
 @admin.register(Marker)
@@ -44,7 +47,7 @@ class SampleAdmin(FindsLines, ScopedAdmin):
     line_paths = ("germplasm",)
     can_add = can_delete = False
     list_display = ("name", "germplasm", "panel", "called", flag("excluded"), "source")
-    list_filter = (("panel", OwnChoices), "excluded", ("source", OwnChoices))
+    list_filter = (("panel", OwnChoices), "excluded", "imputed", ("source", OwnChoices))
     list_select_related = ("germplasm", "panel", "source")
     autocomplete_fields = ("germplasm",)
     search_fields = ("name", "germplasm__name")
@@ -60,18 +63,26 @@ class SampleAdmin(FindsLines, ScopedAdmin):
         return f"{sample.call_rate:.1%}"
 
     def page(self, request: HttpRequest, row: Sample) -> Page:
-        [calls] = read_calls(row.panel.observed_calls().pk, [row.pk], row.markers)
+        call_set = row.memberships.earliest("pk").call_set if row.imputed else row.panel.observed_calls()
+        [calls] = read_calls(call_set.pk, [row.pk], len(panel_indexes(call_set)) if row.imputed else row.markers)
         kinds = {"Homozygous REF": 0, "Heterozygous": 1, "Homozygous ALT": 2, "Missing": -1}
-        return Page([Section(facts=[(kind, int((calls == copies).sum())) for kind, copies in kinds.items()])])
+        facts = [(kind, int((calls == copies).sum())) for kind, copies in kinds.items()]
+        sets = [
+            (Link.to(member.call_set), member.get_standing_display(), member.doubt)
+            for member in row.memberships.select_related("call_set__panel").order_by("pk")
+        ]
+        text = "These calls were imputed elsewhere." * row.imputed
+        return Page([Section(text=text, facts=facts, columns=("Also in", "Standing", "Doubt"), rows=sets)])
 
 
-@admin.register(CallSet)
-class CallSetAdmin(RecordAdmin):
-    list_display = ("__str__", "encoding")
-    list_select_related = ("panel",)
-    search_fields = ("name", "panel__name")
+@admin.register(LostCalls)
+class LostCallsAdmin(RecordAdmin):
+    list_display = ("marker", "panel", "cause", "calls", "source")
+    list_display_links = None
+    list_filter = (("panel", OwnChoices), "cause", ("source", OwnChoices))
+    list_select_related = ("panel", "source")
+    search_fields = ("marker",)
 
-    def page(self, request: HttpRequest, row: CallSet) -> Page:
-        stored = row.blocks.aggregate(samples=Count("sample", distinct=True), size=Sum(Length("data")))
-        facts = [("Panel", Link.to(row.panel)), ("Samples", stored["samples"]), ("Bytes", stored["size"])]
-        return Page([Section(text=f"{row.get_encoding_display()}.", facts=facts)])
+    def page(self, request: HttpRequest, row: LostCalls) -> Page:
+        facts = [("Panel", Link.to(row.panel)), ("Calls", row.calls), ("File", row.source and Link.to(row.source))]
+        return Page([Section(text=f"{row.get_cause_display()}.", facts=facts)])

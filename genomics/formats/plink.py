@@ -53,7 +53,7 @@ def read_plink(bed: Source, bim: Source, fam: Source) -> Batch:
 
 def _rows(source: Source) -> Iterator[tuple[int, list[str]]]:
     """Cells are separated by tabs where a name may hold spaces."""
-    problems, found = [], False
+    problems, found = list[Problem](), False
     for number, line in enumerate(source.lines(), start=1):
         by_tabs = line.strip().split("\t")
         cells = [tidy(cell) for cell in (by_tabs if len(by_tabs) == 6 else line.split())]

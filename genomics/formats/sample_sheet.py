@@ -21,7 +21,7 @@ def is_sample_sheet(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def read_sample_sheet(source: Source, samples: Container[str]) -> dict[str, str]:
-    """The line of each id; it is empty for a sample that is not to be stored. `samples` are the ids that the calls use."""
+    """The line of each id, or nothing for a sample that is not to be stored. The calls use the ids in `samples`."""
     table = read_table(source, _score)
     rows = list(table)
     ids, lines = _find_columns(table, [row.cells for row in rows], samples)

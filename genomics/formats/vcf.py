@@ -169,9 +169,9 @@ class _Body:
             self._next_row += 1
 
     def _add_calls(self, typed: Typed) -> None:
-        self._called += np.count_nonzero(typed.calls >= 0)
+        self._called += int(np.count_nonzero(typed.calls >= 0))
         self._is_phased |= typed.phase is not None and bool(typed.phase.any())
-        for spool, plane in zip(self._planes, typed, strict=False):
+        for spool, plane in zip(self._planes, (plane for plane in typed if plane is not None), strict=True):
             spool.add(plane)
 
     def batch(self, source: Source) -> Batch:

@@ -86,7 +86,7 @@ def _find_usual_site(line: _Bytes, tabs: NDArray) -> bool:
                 break
             continue
         length += 1
-        is_base = byte == _A or byte == _C or byte == _G or byte == _T
+        is_base = (byte == _A) | (byte == _C) | (byte == _G) | (byte == _T)
         is_no_alt = field == 4 and byte == _DOT and length == 1 and line[at + 1] == _TAB
         if (
             (field <= 2 and not (32 < byte < 127 and byte != _QUOTE))

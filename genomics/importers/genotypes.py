@@ -15,10 +15,9 @@ from genomics.alignment import KnownAlleles, align, store_markers
 from genomics.derived import set_name
 from genomics.formats import plink
 from genomics.formats.batch import Hints
-from genomics.formats.coding import CODINGS
 from genomics.formats.files import SAMPLE_SHEET, delivered
 from genomics.formats.layout import LAYOUTS
-from genomics.formats.readers import FORMATS, recognise
+from genomics.formats.readers import ALL_CODINGS, FORMATS, recognise
 from genomics.markers import stored_markers
 from genomics.merging.strands import STRANDS
 from genomics.models import CallSet, Panel, SetKind
@@ -43,7 +42,9 @@ class GenotypeOptions(LoadOptions):
     )
     format: str | None = option(None, "The format of a table, where it is not recognised.", choices=FORMATS)
     assembly: str | None = option(None, "The genome of the positions, if the file does not say.", metavar="NAME")
-    coding: str | None = option(None, "A dosage table's coding; centred is -1/0/1.", choices=tuple(CODINGS))
+    coding: str | None = option(
+        None, "A dosage table's coding (centred is -1/0/1), or an Illumina report's.", choices=ALL_CODINGS
+    )
     layout: str | None = option(None, "Which way round a table is.", choices=LAYOUTS)
     strand: str | None = option(
         None, "How its A/T and C/G markers stand to the panel's, where the others cannot show it.", choices=STRANDS

@@ -83,8 +83,8 @@ class Recoding:
         if not (len(self._swapped) or self.loses_calls):
             return typed
         changed, swapped = np.flatnonzero(self._codes), self._swapped
-        calls, dosages, phase = (None if plane is None else plane.copy() for plane in typed)
-        assert calls is not None
+        calls = typed.calls.copy()
+        dosages, phase = (None if plane is None else plane.copy() for plane in typed[1:])
         calls[:, changed] = _BECOMES[self._codes[changed], calls[:, changed]]
         if dosages is not None:
             own = dosages[:, swapped]

@@ -24,7 +24,7 @@ def repeated_names(markers: Markers) -> list[Problem]:
     if len(set(markers.name)) == len(markers):
         return []
     first: dict[str, int] = {}
-    problems = []
+    problems: list[Problem] = []
     for place, (name, row) in enumerate(zip(markers.name, markers.row, strict=True)):
         if (earlier := first.setdefault(name, place)) != place and len(problems) < MOST_PROBLEMS:
             where = "this row" if markers.row[earlier] == row else f"row {markers.row[earlier]}"

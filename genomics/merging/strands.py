@@ -100,7 +100,7 @@ def orient(
             result.notes.append(f"The calls settled the strand of {counted(settled, 'A/T or C/G marker')}.")
         if (own == UNSETTLED).any():
             result.warnings.append(
-                f"The markers are on mixed strands, and neither letters nor calls settle that of {named(own == UNSETTLED)}."
+                f"The markers are on mixed strands, and nothing settles the strand of {named(own == UNSETTLED)}."
             )
     elif ambiguous.any() and not strand and shows.sum() < _FEWEST_WITNESSES:
         result.warnings.append(

@@ -3,7 +3,7 @@
 from django.db import models
 
 from core.access import Scoped
-from core.models import Imported
+from core.models import Import, Imported
 from core.models.fields import NameField, never_updated, one_of
 from core.models.history import keeps_history
 from genomics.models.panels import Panel, Sample
@@ -63,6 +63,12 @@ class CallSet(Imported):
 
     def __str__(self) -> str:
         return f"{self.panel}, {self.label}"
+
+    @classmethod
+    def later_imports(cls, record: Import) -> "models.QuerySet[Import]":
+        """The imputed files whose samples joined a set that this one began."""
+        joined = Sample.objects.filter(memberships__call_set__source=record, imputed=True)
+        return Import.objects.filter(pk__in=joined.values("source"), pk__gt=record.pk)
 
     @property
     def label(self) -> str:

@@ -1,12 +1,11 @@
 """Writes simulated calls as a block-compressed VCF, which bcftools can index."""
 
-import struct
-import zlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
+from genomics.formats.bgzf import compressed
 from winnow.simulation.genome import CHROMOSOMES
 from winnow.simulation.programme import SimulatedProgramme
 
@@ -15,28 +14,27 @@ MISSING = 3
 # Each call with its leading tab is four bytes, so one look-up formats a whole block.
 CALL_TEXT = np.frombuffer(b"\t0/0\t0/1\t1/1\t./.", dtype=np.uint32)
 MARKERS_PER_PASS = 1_000
-BGZF_HEADER = bytes.fromhex("1f8b08040000000000ff060042430200")
-BGZF_BLOCK_BYTES = 65_280
 
 
 def write_vcf(programme: SimulatedProgramme, lines: np.ndarray, path: Path) -> None:
     """Write the lines with these indices. A line lacks the same calls whichever others are written with it."""
+    with path.open("wb") as file:
+        file.writelines(compressed(_text(programme, lines)))
+
+
+def _text(programme: SimulatedProgramme, lines: np.ndarray) -> Iterator[bytes]:
     marker_map = programme.marker_map
     rng = np.random.default_rng([programme.seed, 1])
-    with path.open("wb") as file:
-        _write_blocks(file, _header(programme, lines).encode())
-        for start in range(0, len(marker_map), MARKERS_PER_PASS):
-            calls = programme.dosages[:, start : start + MARKERS_PER_PASS].T.copy()
-            calls[rng.random(calls.shape, dtype=np.float32) < MISSING_CALL_RATE] = MISSING
-            records = []
-            for marker, text in enumerate(CALL_TEXT[calls[:, lines]], start):
-                site = (
-                    f"{marker_map.chromosomes[marker]}\t{marker_map.positions[marker]}\t{marker_map.names[marker]}\t"
-                    f"{marker_map.ref[marker]}\t{marker_map.alt[marker]}\t.\tPASS\t.\tGT"
-                )
-                records += [site.encode(), text.tobytes(), b"\n"]
-            _write_blocks(file, b"".join(records))
-        file.write(_bgzf_block(b""))  # the end-of-file marker
+    yield _header(programme, lines).encode()
+    for start in range(0, len(marker_map), MARKERS_PER_PASS):
+        calls = programme.dosages[:, start : start + MARKERS_PER_PASS].T.copy()
+        calls[rng.random(calls.shape, dtype=np.float32) < MISSING_CALL_RATE] = MISSING
+        for marker, text in enumerate(CALL_TEXT[calls[:, lines]], start):
+            site = (
+                f"{marker_map.chromosomes[marker]}\t{marker_map.positions[marker]}\t{marker_map.names[marker]}\t"
+                f"{marker_map.ref[marker]}\t{marker_map.alt[marker]}\t.\tPASS\t.\tGT"
+            )
+            yield site.encode() + text.tobytes() + b"\n"
 
 
 def _header(programme: SimulatedProgramme, lines: np.ndarray) -> str:
@@ -49,15 +47,3 @@ def _header(programme: SimulatedProgramme, lines: np.ndarray) -> str:
         "\t".join(columns + [programme.line_names[line] for line in lines]),
     ]
     return "\n".join(rows) + "\n"
-
-
-def _write_blocks(file: BinaryIO, data: bytes) -> None:
-    for start in range(0, len(data), BGZF_BLOCK_BYTES):
-        file.write(_bgzf_block(data[start : start + BGZF_BLOCK_BYTES]))
-
-
-def _bgzf_block(data: bytes) -> bytes:
-    deflated = zlib.compress(data, level=1, wbits=-15)
-    trailer = struct.pack("<II", zlib.crc32(data), len(data))
-    block_size = len(BGZF_HEADER) + 2 + len(deflated) + len(trailer)
-    return BGZF_HEADER + struct.pack("<H", block_size - 1) + deflated + trailer

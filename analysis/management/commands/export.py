@@ -1,3 +1,5 @@
+import codecs
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -5,16 +7,19 @@ from django.core.management.base import CommandParser
 
 from analysis.engine.declaration import analyses
 from analysis.lookup import finished_run, list_version
+from core import options
 from core.commands import WinnowCommand, add_programme_flag
 from core.errors import Refusal
 from core.exporting import exporters
 from core.lookup import by_name, default_programme
 from core.tables.writer import Rows, csv_lines, write_table
-from genomics.exports import dosage_table
+from genomics.actors import export_later
+from genomics.choices import CallsChoice
+from genomics.exports.files import PLINK, Export, ExportOptions
 
 
 class Command(WinnowCommand):
-    help = "Print a table as CSV, or write it to a CSV or xlsx file."
+    help = "Print a table as CSV, or write it to a CSV or xlsx file. Genotypes have formats of their own."
 
     def add_arguments(self, parser: CommandParser) -> None:
         kinds = parser.add_subparsers(dest="kind", required=True)
@@ -25,18 +30,54 @@ class Command(WinnowCommand):
         selection.add_argument("name", metavar="NAME")
         selection.add_argument("--version", dest="number", type=int, metavar="N", help="Default: the current one.")
         data = [kinds.add_parser(name, help=own.help.replace("%", "%%")) for name, own in exporters().items()]
-        genotypes = kinds.add_parser("genotypes", help="A panel's calls, a row for each sample.")
-        genotypes.add_argument("--panel", metavar="NAME", help="Needed only where there are several.")
-        genotypes.add_argument("--format", choices=["dosage"], default="dosage", help="Copies of the ALT allele.")
-        for command in (run, selection, genotypes, *data):
+        genotypes = kinds.add_parser("genotypes", help="A call set, or a part of it, in any of five formats.")
+        options.add_flags(genotypes, CallsChoice)
+        options.add_flags(genotypes, ExportOptions)
+        genotypes.add_argument(
+            "--output",
+            type=Path,
+            metavar="FILE",
+            help="The file to write; .gz and .zip compress it. For PLINK and Flapjack, the stem of their files.",
+        )
+        genotypes.add_argument("--background", action="store_true", help="Have a worker prepare it for download.")
+        add_programme_flag(genotypes)
+        for command in (run, selection, *data):
             command.add_argument("--output", type=Path, metavar="FILE", help="A .csv or .xlsx file to write.")
             add_programme_flag(command)
 
     def handle(self, *args: Any, **flags: Any) -> None:
-        if flags["output"]:
+        if flags["kind"] == "genotypes":
+            self.genotypes(flags)
+        elif flags["output"]:
             write_table(flags["output"], *self.table(flags))
         else:
             self.out.writelines(csv_lines(*self.table(flags)))
+
+    def genotypes(self, flags: dict[str, Any]) -> None:
+        call_set = options.build(CallsChoice, flags).call_set(default_programme(flags["programme"]))
+        chosen, path = options.build(ExportOptions, flags), flags["output"]
+        export = Export.of(call_set, chosen, path)
+        if flags["background"]:
+            if path:
+                raise Refusal("A worker keeps its file under Downloads on the site, so --background takes no --output.")
+            self.say(f"Queued as job {export_later(call_set, chosen).pk}. The file will be under Downloads.")
+            return
+        if path:
+            self.say(f"Wrote {', '.join(map(str, export.write(path)))}.")
+        elif export.format != PLINK:
+            self.write_bytes(next(iter(export.streams().values())))
+        elif self.out.isatty() or not hasattr(self.out, "buffer"):
+            raise Refusal("PLINK has three files. Name their stem with --output, or redirect them, as a zip archive.")
+        else:
+            self.write_bytes(export.as_one_file()[1])
+        for remark in export.remarks:
+            self.say(remark)
+
+    def write_bytes(self, content: Iterable[bytes]) -> None:
+        if buffer := getattr(self.out, "buffer", None):
+            buffer.writelines(content)
+        else:
+            self.out.writelines(codecs.iterdecode(content, "utf-8"))
 
     def table(self, flags: dict[str, Any]) -> Rows:
         if flags["kind"] == "run":
@@ -48,7 +89,4 @@ class Command(WinnowCommand):
         programme = default_programme(flags["programme"])
         if flags["kind"] == "selection":
             return list_version(by_name(programme.selection_lists.all(), flags["name"]), flags["number"]).table()
-        if flags["kind"] == "genotypes":
-            self.say("Dosages count each marker's ALT allele, or the allele that its dosage table counted.")
-            return dosage_table(by_name(programme.panels.all(), flags["panel"]))
         return exporters()[flags["kind"]].whole(programme)

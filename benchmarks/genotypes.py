@@ -1,0 +1,147 @@
+"""Loading a simulated VCF against plink2, and the memory of the whole path at sequence density.
+
+python -m benchmarks.genotypes [speed] [memory] [--repeats N] [--markers N]
+
+The exit status is 1 if a load takes over five times `plink2 --make-pgen`, or a command needs 2 GB.
+"""
+
+import argparse
+import gzip
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from genomics.formats.batch import MISSING, MarkerInfo, Markers, Piece
+from genomics.formats.bgzf import compressed
+from genomics.formats.vcf_writer import write_vcf
+from winnow.simulation import simulate
+from winnow.simulation.vcf import write_vcf as write_programme
+
+MAX_RATIO, MAX_MEGABYTES = 5, 2000
+SEQUENCED_LINES, FOUNDERS, CHROMOSOMES = 200, 24, 7
+_MARKERS_PER_PIECE, _BASES_PER_MARKER = 20_000, 1_000
+
+
+def measure(*words: object) -> tuple[float, float]:
+    """The seconds and peak megabytes of a command."""
+    with tempfile.TemporaryFile() as said:
+        started = time.perf_counter()
+        process = subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=said)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        if status:
+            said.seek(0)
+            raise SystemExit(f"{' '.join(map(str, words))} failed:\n{said.read().decode()}")
+    return seconds, usage.ru_maxrss / 1024
+
+
+def winnow(*words: object) -> tuple[float, float]:
+    return measure(sys.executable, "-m", "winnow", *words)
+
+
+def write_array(path: Path) -> None:
+    programme = simulate("paper")
+    write_programme(programme, np.arange(len(programme.line_names)), path)
+    with gzip.open(path) as packed, path.with_suffix("").open("wb") as plain:
+        shutil.copyfileobj(packed, plain)
+    print(f"{len(programme.line_names):,} lines x {len(programme.marker_map):,} markers")
+
+
+def write_sequenced(path: Path, n_markers: int) -> None:
+    """Inbred mosaics of a few founders, in which markers come in runs of the same pattern."""
+    random, names = np.random.default_rng(1), [f"chr{number + 1}" for number in range(CHROMOSOMES)]
+
+    def pieces() -> Iterator[Piece]:
+        founder_of = random.integers(FOUNDERS, size=SEQUENCED_LINES)
+        for start in range(0, n_markers, _MARKERS_PER_PIECE):
+            numbers = range(start, min(n_markers, start + _MARKERS_PER_PIECE))
+            crossed = random.random(SEQUENCED_LINES) < 0.2
+            founder_of = np.where(crossed, random.integers(FOUNDERS, size=SEQUENCED_LINES), founder_of)
+            patterns = 2 * (random.random((FOUNDERS, len(numbers))) < random.beta(0.5, 2, len(numbers))).astype(np.int8)
+            calls = patterns[:, np.arange(len(numbers)) // 20 * 20 + random.integers(3, size=len(numbers))][founder_of]
+            noise = random.random(calls.shape, dtype=np.float32)
+            calls[noise < 0.02], calls[noise > 0.9995] = MISSING, 1
+            places = ((names[n * CHROMOSOMES // n_markers], (n + 1) * _BASES_PER_MARKER // 2) for n in numbers)
+            yield Piece(Markers(MarkerInfo(f"sim_{c}_{p}", 0, c, p, "A", "G") for c, p in places), calls)
+
+    with path.open("wb") as file:
+        file.writelines(compressed(write_vcf([f"W{line}" for line in range(SEQUENCED_LINES)], names, pieces(), print)))
+
+
+def in_child(function: Callable[..., None], *arguments: object) -> None:
+    """A command's peak memory starts from its parent's, so files are simulated in a process of their own."""
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(function, *arguments).result()
+
+
+def speed(folder: Path, repeats: int) -> bool:
+    """Each load is the whole command, into a programme of its own, with the lines registered and the file kept."""
+    in_child(write_array, packed := folder / "array.vcf.gz")
+    winnow("load", "genotypes", packed, "--panel", "array", "--create-missing", "--dry-run")  # compiles the scanner
+    ratios = []
+    for path in (packed, packed.with_suffix("")):
+        peer, own = [], []
+        for repeat in range(repeats):
+            peer.append(measure("plink2", "--vcf", path, "--make-pgen", "--out", folder / "peer")[0])
+            into = ("--panel", "array", "--programme", f"{path.name} {repeat}", "--create-missing")
+            own.append(winnow("load", "genotypes", path, *into))
+        seconds = statistics.median(seconds for seconds, _ in own)
+        ratios.append(seconds / statistics.median(peer))
+        print(
+            f"{path.name} ({path.stat().st_size / 1e6:.0f} MB): Winnow {seconds:.2f} s and {max(own)[1]:.0f} MB, "
+            f"plink2 {statistics.median(peer):.2f} s, ratio {ratios[-1]:.1f}"
+        )
+    return max(ratios) <= MAX_RATIO
+
+
+def memory(folder: Path, n_markers: int) -> bool:
+    in_child(write_sequenced, path := folder / "sequenced.vcf.gz", n_markers)
+    export = ("export", "genotypes", "--output")
+    commands = {
+        "load": ("load", "genotypes", path, "--panel", "sequenced", "--create-missing"),
+        "filter": ("run", "filter", "--preset", "lentil-inbred"),
+        "export all as VCF": (*export, folder / "all.vcf.gz"),
+        "export all as PLINK": (*export, folder / "all.bed"),
+        "export all as dosages": (*export, folder / "all.csv.gz"),
+        "export the filtered set as VCF": (*export, folder / "filtered.vcf.gz", "--calls", "filtered"),
+        "load the export, which changes nothing": ("load", "genotypes", folder / "all.bed", "--panel", "sequenced"),
+    }
+    print(f"{SEQUENCED_LINES} lines x {n_markers:,} markers")
+    peaks = []
+    for title, words in commands.items():
+        seconds, megabytes = winnow(*words, "--programme", "sequenced")
+        peaks.append(megabytes)
+        print(f"{title}: {seconds:.0f} s, {megabytes:,.0f} MB", flush=True)
+    return max(peaks) < MAX_MEGABYTES
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["speed", "memory"])
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--markers", type=int, default=3_500_000)
+    flags = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="winnow-") as name:
+        folder = Path(name)
+        folder.chmod(0o755)  # PostgreSQL does not run as root
+        os.environ["WINNOW_HOME"] = str(folder / "home")
+        os.environ.pop("DATABASE_URL", None)
+        try:
+            met = [speed(folder, flags.repeats)] if "speed" in flags.parts else []
+            met += [memory(folder, flags.markers)] if "memory" in flags.parts else []
+        finally:
+            winnow("stop")
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Any part of a call set, as a file in any format."""

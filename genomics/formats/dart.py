@@ -32,7 +32,7 @@ _COUNTS = "so this is a report of read counts, and not of calls; load the report
 
 def is_header(folded: Sequence[str]) -> bool:
     """A report's own headings. Its rows of stars, or the names of its markers, may give it away too."""
-    telling = {"cloneid", "allelesequence", "avgcountref", "freqhomref", "snpposition", "repavg"}
+    telling = {"cloneid", "allelesequence", "avgcountref", "freqhomref", "freqhets", "snpposition", "repavg"}
     return not set(NAME_HEADINGS).isdisjoint(folded[:3]) and not telling.isdisjoint(folded[1:])
 
 

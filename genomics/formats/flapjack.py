@@ -10,7 +10,7 @@ from core.tables.source import Source
 from core.text import counted, some
 from genomics.formats.alphabet import AB, DELETION, DELETION_IN_FLAPJACK, flapjack_call
 from genomics.formats.batch import Batch, Calls, Hints, Markers
-from genomics.formats.layout import LINES_IN_ROWS, with_corner
+from genomics.formats.layout import LINES_IN_ROWS, names_then_calls, with_corner
 from genomics.formats.maps import UNIT_REMARK
 from genomics.formats.matrix import Dialect, read_letters
 
@@ -19,7 +19,8 @@ _WRITABLE = re.compile(r"[ACGT]*|[BID+-]")
 
 def read_flapjack(source: Source, hints: Hints) -> Batch:
     dialect = Dialect("a Flapjack file", flapjack_call, LINES_IN_ROWS)
-    return read_letters(with_corner(read_table(source)), hints, dialect)
+    table = with_corner(read_table(source))
+    return read_letters(table, hints, dialect, names_then_calls(table))
 
 
 def write_flapjack(markers: Markers, rows: Iterable[tuple[str, Calls]], warn: Callable[[str], None]) -> Iterator[bytes]:
@@ -36,7 +37,9 @@ def write_flapjack(markers: Markers, rows: Iterable[tuple[str, Calls]], warn: Ca
     no_alt = np.array([not pairs[place][1] for place in places], dtype=bool)
     starts, unnamed_calls = 4 * np.arange(len(places)), 0
 
-    yield ("# fjFile = GENOTYPE\n" + "\t".join(["", *(markers.name[place] for place in places)]) + "\n").encode()
+    yield (
+        "# fjFile = GENOTYPE\n" + "\t".join(["Accession/Marker", *(markers.name[place] for place in places)]) + "\n"
+    ).encode()
     for name, calls in rows:
         own = calls[places]
         unnamed_calls += int(np.count_nonzero(own[no_alt] > 0))

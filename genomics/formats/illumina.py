@@ -11,7 +11,7 @@ from core.text import fold, tidy
 from genomics.formats.alphabet import AB, Alphabet, Call, usual_call
 from genomics.formats.batch import Batch, Hints, SampleInfo
 from genomics.formats.grid import BAD
-from genomics.formats.layout import MARKERS_IN_ROWS, Columns, refuse_blank_headings
+from genomics.formats.layout import MARKERS_IN_ROWS, names_then_calls
 from genomics.formats.letters import LetterCalls
 from genomics.formats.manifest import A_B, CHIP_CODINGS, TOP, Manifest
 from genomics.formats.matrix import Dialect, collect
@@ -125,10 +125,8 @@ def _tally(table: Table, places: dict[str, int], first: int, second: int, alphab
 
 def _read_matrix(table: Table, hints: Hints, manifest: Manifest) -> Batch:
     """It does not say which coding it has. The letters show A/B, and with a manifest they show the others."""
-    columns = Columns(0, {}, [], list(range(1, len(table.header))))
-    refuse_blank_headings(table, columns.calls)
     dialect = Dialect("an Illumina matrix", _call)
-    batch = collect(table, columns, replace(hints, layout=MARKERS_IN_ROWS), dialect, manifest)
+    batch = collect(table, names_then_calls(table), replace(hints, layout=MARKERS_IN_ROWS), dialect, manifest)
     if set(batch.markers.alt) == {AB[1]}:
         batch.coding = A_B
     elif hints.coding or not manifest.has_strands():

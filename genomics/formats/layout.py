@@ -46,6 +46,10 @@ def is_place_heading(text: str) -> bool:
     return _MARKER_FACTS.get(fold(text)) in ("chromosome", "position", "centimorgans")
 
 
+def is_descriptive_heading(text: str) -> bool:
+    return bool(_OTHER_HEADING.fullmatch(fold(text))) or is_place_heading(text)
+
+
 def is_name_heading(text: str) -> bool:
     folded = fold(text)
     return folded in ("id", "name") or bool(_LINE_HEADING.fullmatch(folded) or _MARKER_HEADING.fullmatch(folded))
@@ -67,7 +71,7 @@ def find_columns(table: Table) -> Columns:
         facts.pop("ref" if "ref" in facts else "alt")
     if "lg" in folded and "centimorgans" in facts and "position" not in facts:
         facts.setdefault("chromosome", folded.index("lg"))
-    others = (place for place, text in enumerate(folded) if _OTHER_HEADING.fullmatch(text) or is_place_heading(text))
+    others = (place for place, text in enumerate(folded) if is_descriptive_heading(text))
     described = {*facts.values(), *others}
     name, *calls = [place for place in range(len(folded)) if place not in described] or [0]
     if calls and folded[name] in _INDEX_HEADINGS and is_name_heading(table.header[calls[0]]):
@@ -80,6 +84,15 @@ def find_columns(table: Table) -> Columns:
         raise table.source.refuse("this is neither a VCF nor a table of calls", table.header_row)
     refuse_blank_headings(table, calls)
     return Columns(name, facts, sorted(described - set(facts.values())), calls)
+
+
+def names_then_calls(table: Table) -> Columns:
+    """For a format that has no other columns, so that no heading can be mistaken for one."""
+    calls = list(range(1, len(table.header)))
+    if not calls:
+        raise table.source.refuse("the header has only one column, so there are no calls", table.header_row)
+    refuse_blank_headings(table, calls)
+    return Columns(0, {}, [], calls)
 
 
 def refuse_blank_headings(table: Table, calls: Sequence[int]) -> None:

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 
 from core.errors import Problem
 from core.tables.columns import MappedTable
-from core.tables.numbers import NotANumber, is_missing, looks_numeric
+from core.tables.numbers import NotANumber, is_missing, looks_numeric, reads_either_way
 from core.tables.reader import ROWS_SEARCHED, Row, read_table, sample_rows
 from core.tables.source import Source
 from core.text import counted
@@ -140,7 +140,7 @@ def _unit(mapped: MappedTable, rows: Sequence[Row], notes: list[str]) -> str:
             return said
     texts = {text for text in mapped.column(rows, "position") if looks_numeric(text)}
     whole, decimals = [], []
-    for text in texts:
+    for text in texts - {text for text in texts if "," in text and reads_either_way(text)}:
         try:
             whole.append(parse_position(text) or 0)
         except NotANumber:
@@ -151,4 +151,4 @@ def _unit(mapped: MappedTable, rows: Sequence[Row], notes: list[str]) -> str:
     if decimals:
         notes.append(f'"{heading}" has decimals, so it was read as centimorgans. For megabases, say --unit mb.')
         return CM
-    raise UnknownUnit(f'"{heading}" holds only small whole numbers, which could be base pairs or centimorgans')
+    raise UnknownUnit(f'"{heading}" holds numbers that could be base pairs or centimorgans')

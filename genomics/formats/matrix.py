@@ -46,9 +46,9 @@ def read_matrix(source: Source, hints: Hints) -> Batch:
     return read_letters(with_corner(read_table(source)), hints, LETTERS)
 
 
-def read_letters(table: Table, hints: Hints, dialect: Dialect) -> Batch:
+def read_letters(table: Table, hints: Hints, dialect: Dialect, columns: Columns | None = None) -> Batch:
     manifest = Manifest(hints)
-    batch = collect(table, find_columns(table), hints, dialect, manifest)
+    batch = collect(table, columns or find_columns(table), hints, dialect, manifest)
     if manifest.has_strands() and set(batch.markers.alt) == {AB[1]}:
         batch.coding = A_B
         manifest.translate(batch, A_B, hints.usual_coding)
@@ -63,7 +63,7 @@ def collect(table: Table, columns: Columns, hints: Hints, dialect: Dialect, mani
     names, rows = [row.about.name for row in first], chain(first, later)
     # Not the file's own alphabet, which would learn these as calls.
     probe = Alphabet(matrix_call)
-    refuse_unnamed(table, columns, names, lambda text: probe[text] != BAD)
+    refuse_unnamed(table, columns, names, lambda text: text == text.upper() and probe[text] != BAD)
     layout = choose_layout(table, columns, names, manifest.knowing(hints), dialect.layout)
 
     controls: list[str] = []

@@ -114,3 +114,36 @@ def test_an_unclear_coding_is_asked_for(read, rows, usual):
 def test_a_fault_is_named_with_its_place(read, content, message):
     with pytest.raises(BadFile, match=f"data.csv.*{message}"):
         read(content)
+
+
+def test_a_column_of_centimorgans_is_kept(read):
+    batch = read("marker;LG;cM;Anna\naa;1H;0;2\nbb;1H;12,5;0\n")
+    assert [(marker.chromosome, marker.centimorgans) for marker in batch.markers] == [("1H", 0), ("1H", 12.5)]
+
+
+@pytest.mark.parametrize(
+    ("content", "coding"),
+    [
+        ("line,aa,bb,cc\nAnna,0.04,1.496,2.003\n007,1.7,NA,0.3\n", None),
+        ("marker,Anna,007\naa,-0.96,0.7\nbb,0.496,NA\ncc,1,-0.7\n", "centred"),
+        ("line;aa;bb;cc\nAnna;0,02;0,748;1\n007;0,85;-1;0,15\n", "0/0.5/1"),
+    ],
+)
+def test_imputed_dosages_are_kept_in_hundredths_and_rounded_to_calls(read, content, coding):
+    batch = read(content, imputed=True, coding=coding)
+    assert batch.dosages[:].tolist() == [[4, 150, 200], [170, 255, 30]]
+    assert batch.calls[:].tolist() == [[0, 2, 2], [2, -1, 0]]
+
+
+@pytest.mark.parametrize(("cell", "message"), [("0.9", "--coding"), ("3.2", "polyploid"), ("-0.5", "coded otherwise")])
+def test_imputed_dosages_on_another_scale_are_refused(read, cell, message):
+    with pytest.raises(BadFile, match=message):
+        read(f"line,aa,bb\nAnna,0.1,{cell}\n", imputed=True)
+
+
+def test_a_quoted_name_half_way_down_changes_nothing(read):
+    rows = [f"L{line},{line % 3},NA,2\n" for line in range(6)]
+    quoted = [*rows[:3], rows[3].replace("L3", '"L3"'), *rows[4:]]
+    plain, mixed = (read("line,aa,bb,cc\n" + "".join(own)) for own in (rows, quoted))
+    assert plain.samples == mixed.samples
+    assert plain.calls[:].tolist() == mixed.calls[:].tolist() == [[line % 3, -1, 2] for line in range(6)]

@@ -10,7 +10,7 @@ from analysis.methods.quality.limits import MARKER_RULES, SAMPLE_RULES
 from analysis.models import Run
 from analysis.reports.filtering import MARKERS, SAMPLES, STEPS
 from analysis.stages.filtering import PRUNING, plan_marker_filter, plan_sample_filter, standings
-from analysis.stages.genotypes import Samples, call_set_in
+from analysis.stages.genotypes import call_set_in
 from core.errors import Refusal
 from core.models import Programme
 from core.options import option
@@ -21,6 +21,7 @@ from genomics.choices import CallsChoice
 from genomics.derived import Verdict
 from genomics.formats.packing import Typed
 from genomics.models import CallSet, SetKind, Standing
+from genomics.samples import Samples
 
 PRESETS = {
     "lentil-inbred": {

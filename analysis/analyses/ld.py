@@ -8,7 +8,6 @@ from analysis.engine.stage import Step, Stored
 from analysis.methods.common import Ints
 from analysis.models import Run
 from analysis.reports import linkage
-from analysis.stages.genotypes import Samples
 from analysis.stages.linkage import has_position, plan_region
 from core.errors import Refusal
 from core.models import Programme
@@ -19,6 +18,7 @@ from genomics.choices import CallsChoice
 from genomics.columns import genome_map
 from genomics.genome import GenomeMap
 from genomics.merging.matching import chromosome_key
+from genomics.samples import Samples
 
 _FURTHEST = 10**12
 

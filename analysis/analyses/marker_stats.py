@@ -6,12 +6,12 @@ from analysis.engine.stage import Step, Stored
 from analysis.models import Run
 from analysis.reports import genotype_statistics
 from analysis.stages.genotype_counts import plan_counts
-from analysis.stages.genotypes import Samples
 from core.models import Programme
 from core.options import option
 from core.sections import Section
 from genomics.choices import CallsChoice
 from genomics.models import CallSet
+from genomics.samples import Samples
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from analysis.engine.declaration import Analysis
 from analysis.engine.stage import Step, Stored
 from analysis.models import Run
 from analysis.reports import genotype_statistics, linkage, sample_checks
-from analysis.stages.genotypes import Samples
 from analysis.stages.linkage import plan_decay
 from analysis.stages.sample_checks import plan_checks
 from core.models import Programme
 from core.options import option
 from core.sections import Section
+from genomics.samples import Samples
 
 
 @dataclass(frozen=True)

@@ -156,8 +156,10 @@ def sections(counts: Stored) -> list[Section]:
         Section("Markers", figures=[*histograms, *_group_plots(counts)]),
         Section("Samples", figures=_sample_plots(counts)),
         BATCHES.section("Batches", batches, BATCHES.records(counts)),
-        SAMPLES.section("Lowest call rates", "", worst, hidden),
-        SAMPLES.section("Most heterozygous", "Among inbreds, these are outcrosses or mixed DNA.", mixed, hidden),
+        SAMPLES.section("Lowest call rates", "", worst, without=hidden),
+        SAMPLES.section(
+            "Most heterozygous", "In an inbred, a high value means an outcross or mixed DNA.", mixed, without=hidden
+        ),
     ]
 
 

@@ -14,16 +14,9 @@ from genomics.models import Sample
 
 ROWS_SHOWN = 30
 Row = Sequence[Any]
-_HEADINGS = {
-    "germplasm": "line",
-    "maf": "MAF",
-    "pic": "PIC",
-    "ho": "Ho",
-    "he": "He",
-    "r2": "r\u00b2",
-    "a": "A",
-    "b": "B",
-}
+Record = dict[str, Any]
+_HEADINGS = {"germplasm": "line", "r2": "r\u00b2"}
+_HEADINGS |= {word.lower(): word for word in ("MAF", "PIC", "Ho", "He", "A", "B")}
 
 
 @dataclass(frozen=True)
@@ -39,23 +32,23 @@ class Listing:
         return ResultTable(self.name, self.columns, self._exported)
 
     def _exported(self, run: Run) -> Iterator[Row]:
-        for stage in run.tree(self.stage):
-            yield from (
-                [cell.text if isinstance(cell, Link) else cell for cell in row] for row in self.rows(Stored(stage))
-            )
+        for stage in map(Stored, run.tree(self.stage)):
+            yield from ([cell.text if isinstance(cell, Link) else cell for cell in row] for row in self._rows(stage))
 
-    def rows(self, stage: Stored) -> Iterator[Row]:
+    def _rows(self, stage: Stored) -> Iterator[Row]:
         return ([None if cell != cell else cell for cell in row] for row in self.read(stage))
 
-    def records(self, stage: Stored) -> list[dict[str, Any]]:
-        return [dict(zip(self.columns, row, strict=True)) for row in self.rows(stage)]
+    def records(self, stage: Stored, most: int | None = None) -> list[Record]:
+        return [dict(zip(self.columns, row, strict=True)) for row in islice(self._rows(stage), most)]
 
-    def section(self, title: str, text: str, records: Sequence[dict[str, Any]], without: Sequence[str] = ()) -> Section:
-        """The first few of these records, without some columns."""
+    def section(
+        self, title: str, text: str, records: Sequence[Record], *, without: Sequence[str] = (), total: int = 0
+    ) -> Section:
+        """The first few records, without some columns. `total` counts them where not all were read."""
         columns = [name for name in self.columns if name not in without]
-        if len(records) > ROWS_SHOWN:
-            text += f" These are the first {ROWS_SHOWN} of {len(records):,}; the table `{self.name}` has them all."
-        rows = [[record[name] for name in columns] for record in islice(records, ROWS_SHOWN)]
+        if (total := total or len(records)) > ROWS_SHOWN:
+            text += f" These are the first {ROWS_SHOWN} of {total:,}; the table `{self.name}` has them all."
+        rows = [[record[name] for name in columns] for record in records[:ROWS_SHOWN]]
         return Section(title, text.strip(), columns=[heading(name) for name in columns], rows=rows)
 
 

@@ -1,15 +1,15 @@
 """What the checks of identity and pedigree found, as tables."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from analysis.engine.stage import Stored
-from analysis.methods.quality.pedigree import FAULTS, UNKNOWN, Verdict
+from analysis.methods.quality.pedigree import FAULTS, FEWEST_TESTED, UNKNOWN, Verdict
 from analysis.methods.quality.trios import F1Verdict
 from analysis.reports.fields import line_link
 from analysis.reports.genotype_statistics import batch_links
-from analysis.reports.listings import Listing, Row, sample_links
+from analysis.reports.listings import ROWS_SHOWN, Listing, Row, sample_links
 from analysis.stages.sample_checks import ChecksStage, findings, links_in
 from core.sections import Link, Section
 from core.text import counted, some
@@ -19,6 +19,12 @@ _TESTS = {True: "an allele of each parent", False: "no foreign allele"}
 
 def _relative(snapshot: dict[str, Any], line: int) -> Link | None:
     return None if line == UNKNOWN else line_link(int(snapshot["relative"][line]), str(snapshot["relative_name"][line]))
+
+
+def _newest_first(checks: Stored, kind: str, samples: int = 1) -> list[Row]:
+    """The report is read when a batch arrives, and a page shows few rows. A row begins with so many samples."""
+    batch = checks.snapshot["sample_batch"].tolist()
+    return sorted(findings(checks, kind), key=lambda row: -max(batch[sample] for sample in row[:samples]))
 
 
 def _matches(checks: Stored) -> dict[int, str]:
@@ -38,14 +44,14 @@ def _discordant(checks: Stored) -> Iterator[Row]:
 
 
 def _alike(checks: Stored) -> Iterator[Row]:
-    for first, second, shared, different, relation in findings(checks, "alike"):
+    for first, second, shared, different, relation in _newest_first(checks, "alike", samples=2):
         links = *sample_links(checks.snapshot, first), *sample_links(checks.snapshot, second)
         yield *links, shared, different, 1 - different / shared, relation or None
 
 
 def _pedigree(checks: Stored) -> Iterator[Row]:
     snapshot, links, matches = checks.snapshot, links_in(checks.snapshot), _matches(checks)
-    rows = list(findings(checks, "pedigree"))
+    rows = _newest_first(checks, "pedigree")
     link_of = {sample: links[snapshot["sample_line"][sample]] for sample, *_ in rows}
     family = Counter(link[:2] for link in link_of.values())
     at_fault = Counter(link_of[sample][:2] for sample, verdict, *_ in rows if verdict in FAULTS)
@@ -62,18 +68,18 @@ def _pedigree(checks: Stored) -> Iterator[Row]:
 
 def _parents(checks: Stored) -> Iterator[Row]:
     snapshot = checks.snapshot
-    for sample, rank, first, second, *evidence in findings(checks, "parents"):
+    for sample, rank, first, second, *evidence in _newest_first(checks, "parents"):
         yield *sample_links(snapshot, sample), rank, _relative(snapshot, first), _relative(snapshot, second), *evidence
 
 
 def _f1(checks: Stored) -> Iterator[Row]:
     snapshot, links = checks.snapshot, links_in(checks.snapshot)
-    for sample, verdict, *calls, foreign in findings(checks, "f1"):
+    for sample, verdict, *calls, foreign in _newest_first(checks, "f1"):
         parents = (_relative(snapshot, parent) for parent in links[snapshot["sample_line"][sample]][:2])
         yield *sample_links(snapshot, sample), *parents, verdict, sum(calls), *calls, foreign
 
 
-def _listing(name: str, read: Any, *columns: str) -> Listing:
+def _listing(name: str, read: Callable[[Stored], Iterable[Row]], *columns: str) -> Listing:
     return Listing(name, columns, ChecksStage.name, read)
 
 
@@ -113,15 +119,11 @@ def _tally(verdicts: Iterable[str], order: Iterable[str], otherwise: str) -> str
 
 def summary(checks: Stored) -> list[tuple[str, str]]:
     output, snapshot = checks.output, checks.snapshot
-    lines = dict.fromkeys(
-        snapshot["line_name"][snapshot["sample_line"][row[0]]] for row in findings(checks, "discordant")
-    )
-    pairs = counted(len(output["alike_first"]), "pair") + ", and some that cannot be judged" * bool(
-        checks.run.summary["unjudged"]
-    )
+    lines = sorted(set(snapshot["line_name"][snapshot["sample_line"][output["discordant_sample"].tolist()]]))
+    pairs, unjudged = counted(len(output["alike_first"]), "pair"), checks.run.summary["unjudged"]
     return [
         ("Discordant lines", f"{len(lines):,} ({some(lines)})" if lines else "none"),
-        ("Near-identical samples", pairs),
+        ("Near-identical samples", f"{pairs}; too few informative markers: {unjudged:,}" if unjudged else pairs),
         ("Pedigree", _tally(output["pedigree_verdict"].tolist(), Verdict, "no genotyped line has recorded parents")),
         ("F1 verification", _tally(output["f1_verdict"].tolist(), F1Verdict, "no genotyped line is recorded as an F1")),
     ]
@@ -134,17 +136,19 @@ def sections(checks: Stored) -> list[Section]:
     found = [
         DISCORDANT.section(
             "Discordant samples",
-            "Samples of one line that cannot both be that line. Exclude or rename the wrong one on its page.",
+            "These cannot all be their line. On a wrong sample's page, exclude it or change its line.",
             DISCORDANT.records(checks),
         ),
         NEAR_IDENTICAL.section(
             "Near-identical samples",
             f"Samples of different lines whose calls differ at no more than {100 * difference:g}% of the markers.",
-            NEAR_IDENTICAL.records(checks),
+            NEAR_IDENTICAL.records(checks, most=ROWS_SHOWN),  # near-isogenic lines make pairs by the thousand
+            total=len(checks.output["alike_first"]),
         ),
         PEDIGREE.section(
             "Calls against the pedigree",
-            "Where a whole family is at fault, suspect the record of the cross or a parent's sample.",
+            "Where a whole family is at fault, suspect the record of the cross or a parent's sample. Other parents "
+            f"are suggested only where {FEWEST_TESTED} markers can test them.",
             [row for row in PEDIGREE.records(checks) if row["verdict"] in FAULTS],
             without=("test", "allowance", "contradictions"),
         ),

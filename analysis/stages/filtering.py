@@ -20,7 +20,6 @@ from analysis.methods.quality.limits import (
 from analysis.methods.quality.linkage import Windows, prune
 from analysis.methods.quality.statistics import MarkerStatistics, SampleStatistics
 from analysis.stages.genotype_counts import column_pieces, named_snapshot, sample_calls
-from analysis.stages.genotypes import Samples
 from analysis.stages.groups import group_snapshot, members, ungrouped_notes
 from analysis.stages.linkage import has_position
 from core.text import counted
@@ -28,6 +27,7 @@ from genomics.calls import read_line_calls
 from genomics.columns import genome_map
 from genomics.genome import GenomeMap
 from genomics.models import Standing
+from genomics.samples import Samples
 
 PRUNING = ("max_r2", "window_kb", "window_markers", "step")
 
@@ -40,7 +40,7 @@ def plan_sample_filter(samples: Samples, settings: dict[str, Any], markers: int 
     """Later samples are judged at the `markers` that the first were, though the panel may have grown."""
     snapshot = named_snapshot(samples) | {"sample_trains": np.array([row.trains for row in samples.rows])}
     snapshot |= {"markers": markers} if markers else {}
-    title, limits = f"Samples of {samples.call_set} that pass", _limits_of(SAMPLE_RULES, settings)
+    title, limits = f"Sample filter of {samples.call_set}", _limits_of(SAMPLE_RULES, settings)
     return Step(SampleFilterStage, title, limits, snapshot=snapshot, import_ids=samples.import_ids)
 
 
@@ -71,7 +71,7 @@ def plan_marker_filter(samples: Samples, judged: Step, settings: dict[str, Any])
         **group_snapshot(judged.snapshot["germplasm"], settings.get("group")),
     }
     parameters = _limits_of(MARKER_RULES, settings) | {name: settings.get(name) for name in (*PRUNING, "group")}
-    title = f"Markers of {samples.call_set} that pass"
+    title = f"Marker filter of {samples.call_set}"
     return Step(MarkerFilterStage, title, parameters, snapshot=snapshot, needs=[judged])
 
 
@@ -83,16 +83,12 @@ class MarkerFilterStage(Stage):
         samples, genome = judged.snapshot, GenomeMap.from_snapshot(task.snapshot)
         counts = task.snapshot["sample_counts"] & (judged.output["failed"] == PASSED)
         if not counts.any():
-            raise DataError(
-                f"None of the {len(counts):,} samples passes the sample limits, so no marker can be judged."
-            )
+            raise DataError(f"None of the {len(counts):,} samples passes the limits, so no marker can be judged.")
         lines, line_of = np.unique(samples["sample_line"][counts], return_inverse=True)
-        line_group = task.snapshot["line_group"][lines]
+        line_group, sample_ids = task.snapshot["line_group"][lines], samples["sample"][counts].tolist()
 
         def read(columns: Ints) -> Dosages:
-            return read_line_calls(
-                samples["call_set"].item(), samples["sample"][counts].tolist(), line_of, columns
-            ).calls
+            return read_line_calls(samples["call_set"].item(), sample_ids, line_of, columns).calls
 
         prunes, notes = parameters["max_r2"] is not None, ungrouped_notes(line_group, parameters["group"])
         failed, limits, groups = np.empty(len(genome), dtype=np.uint8), Limits(parameters), members(line_group)

@@ -9,11 +9,11 @@ from analysis.engine.artifacts import texts
 from analysis.engine.stage import Output, Stage, Step, Stored
 from analysis.methods.common import Dosages, Ints, Progress, no_progress
 from analysis.methods.quality.statistics import MarkerMeans, MarkerStatistics, SampleStatistics
-from analysis.stages.genotypes import Samples
 from analysis.stages.groups import group_snapshot, members, ungrouped_notes
 from genomics.calls import in_pieces, read_calls
 from genomics.consensus import line_calls
 from genomics.models import Sample
+from genomics.samples import Samples
 
 NO_BATCH = 0
 

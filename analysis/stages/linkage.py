@@ -9,11 +9,12 @@ from analysis.methods.common import DataError, Flags, Ints, Progress
 from analysis.methods.quality.linkage import decay, ends_within, pairs_before, partners, r2_of_pairs
 from analysis.methods.quality.statistics import COMMON, MarkerStatistics, evenly
 from analysis.stages.genotype_counts import marker_statistics
-from analysis.stages.genotypes import Samples, calls_in
+from analysis.stages.genotypes import calls_in
 from core.errors import Refusal
 from genomics.columns import genome_map
 from genomics.genome import GenomeMap
 from genomics.models import CallSet
+from genomics.samples import Samples
 
 MOST_PAIRS = 5_000_000
 _DECAY_MARKERS, _DECAY_RUN = 20_000, 20

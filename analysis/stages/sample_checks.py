@@ -17,10 +17,10 @@ from analysis.methods.quality.pedigree import FAULTS, UNKNOWN, Check, Descent, P
 from analysis.methods.quality.statistics import evenly, share
 from analysis.methods.quality.trios import ERROR_RATE
 from analysis.stages.genotype_counts import by_line, marker_statistics, named_snapshot, sample_calls
-from analysis.stages.genotypes import Samples
 from breeding.models.pedigrees import CrossType, ancestry
 from core.text import counted
 from genomics.consensus import contradict
+from genomics.samples import Samples
 
 MOST_MARKERS = 20_000
 _MANY_CHECKS = 10

@@ -33,8 +33,8 @@ def inbred(female, male):
 
 FIRST = {"A": A, "B": B, "C": C, "D": D, "AB1": inbred(A, B), "AB2": inbred(A, B), "stray": inbred(A, C)}
 FIRST |= {"hybrid": (A + B) // 2, "selfed": A, TAG: np.where(np.arange(MARKERS) < 100, inbred(C, D), -1)}
-SECOND = {"AB1": FIRST["AB1"], "AB2": D, "hybrid2": (A + C) // 2, "empty": np.full(MARKERS, -1)}
-SECOND["empty"][0] = 0
+SECOND = {"AB1": FIRST["AB1"].copy(), "AB2": D, "hybrid2": (A + C) // 2, "empty": np.full(MARKERS, -1)}
+SECOND["empty"][0], SECOND["AB1"][:9] = 0, -1
 LINES = """germplasm,female,male,cross_type,pool
 AB1,A,B,,<i>10
 AB2,A,B,,<i>10
@@ -87,7 +87,7 @@ def test_statistics_are_of_lines_and_groups_in_pieces_of_any_size(run, load, mon
     load(SECOND, "second.vcf")
     monkeypatch.setattr(stored_calls, "CALLS_AT_ONCE", 1000)
     table, _ = run("marker-stats", "--group", "Pool")
-    lines = FIRST | SECOND | {"AB2": np.where(FIRST["AB2"] == D, D, -1)}
+    lines = SECOND | FIRST | {"AB2": np.where(FIRST["AB2"] == D, D, -1)}
     dosages = np.ma.masked_less(list(lines.values()), 0)
     frequency = dosages.mean(axis=0) / 2
     np.testing.assert_allclose([float(row["maf"]) for row in table("markers")], np.minimum(frequency, 1 - frequency))
@@ -104,11 +104,12 @@ def test_the_report_finds_what_was_planted(run, load):
     table, page = run("qc")
     assert cells(table("discordant"), "germplasm", "near_identical_to") == [("AB2", ""), ("AB2", "D")]
     assert cells(table("near_identical"), "germplasm_a", "germplasm_b", "relation") == [
-        ("A", "selfed", "parent and progeny"),
         ("AB2", "D", ""),
+        ("A", "selfed", "parent and progeny"),
     ]
     assert cells(table("pedigree"), "germplasm", "verdict") == [
-        *[("AB2", "contradicted"), ("stray", "contradicted"), ("selfed", "from one parent only")],
+        *[("AB2", "contradicted"), ("AB1", "consistent")],  # the newer batch
+        *[("stray", "contradicted"), ("selfed", "from one parent only")],
         *[("AB1", "consistent"), ("AB2", "consistent"), ("hybrid", "consistent")],
     ]
     assert ("stray", "1", "A", "C", "true") in cells(table("parents"), "sample", "rank", "parent_a", "parent_b", "fits")
@@ -151,7 +152,7 @@ def test_a_filter_scores_hybrids_and_judges_later_samples_alike(run, load, winno
     load(SECOND, "second.vcf")
     [extension] = bring_up_to_date(filtered, Reporter())
     assert cells(winnow("export", "run", extension.pk, "samples").rows, "sample", "standing") == [
-        *[("AB2", "kept"), ("empty", "left-out"), ("hybrid2", "scored-only")],
+        *[("AB1", "kept"), ("AB2", "kept"), ("empty", "left-out"), ("hybrid2", "scored-only")],
     ]
     assert winnow("export", "run", extension.pk, "markers").rows == []
     assert "reproduced exactly" in winnow("reproduce", extension.pk).out
@@ -163,7 +164,7 @@ def test_a_filter_scores_hybrids_and_judges_later_samples_alike(run, load, winno
 def test_a_filter_carries_over_dosages_phase_and_standing(run):
     observed, samples = CallSet.objects.get(), list(Sample.objects.filter(name__in="ABCD").values_list("pk", flat=True))
     backwards = np.arange(MARKERS)[::-1]
-    imputed = create_set(observed, "imputed", SetKind.IMPUTED, Encoding.PHASED_DOSAGE, backwards)
+    imputed = create_set(observed, "imputed", SetKind.LOADED, Encoding.PHASED_DOSAGE, backwards, observed.source)
     planes = Typed(np.array([A, B, C, D], dtype=np.int8), *RNG.integers(0, 3, (2, 4, MARKERS), dtype=np.uint8))
     verdicts = dict(zip(samples, [Verdict()] * 3 + [Verdict(Standing.SCORED_ONLY)], strict=True))
     add_members(imputed, verdicts, zip(samples, map(planes.row, range(4)), strict=True))
@@ -192,3 +193,11 @@ def test_refusals_say_why_and_make_no_set(winnow, load):
         with pytest.raises(CommandError, match=cause):
             winnow("run", *words.split())
     assert CallSet.objects.count() == 1
+
+
+def test_a_panel_whose_usable_samples_have_no_calls(run, winnow, write):
+    calls = write("line,k1,k2\nA,0,2\nB,NA,NA\nAB1,NA,NA\n")
+    winnow("load", "genotypes", calls, "--panel", "kasp", "--layout", "lines-in-rows")
+    Sample.objects.filter(panel__name="kasp", name="A").update(excluded=True)
+    table, _ = run("qc", "--panel", "kasp")
+    assert cells(table("samples"), "call_rate", "heterozygosity") == [("0.0", "")] * 2

@@ -13,10 +13,10 @@ def load(winnow, programme, write):
 
 @pytest.fixture
 def exported(winnow):
-    """Each sample's dosages as one text, in the panel's order, with a dot for a missing call."""
+    """Each sample's dosages as one text, in genome order, with a dot for a missing call."""
 
-    def export(panel="chip"):
-        rows = winnow("export", "genotypes", "--panel", panel).rows
+    def export(panel="chip", *flags):
+        rows = winnow("export", "genotypes", "--panel", panel, *flags).rows
         return {row.pop("germplasm"): "".join(call or "." for call in row.values()) for row in rows}
 
     return export

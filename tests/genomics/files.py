@@ -1,6 +1,10 @@
 """Small genotype files as text."""
 
 import numpy as np
+import pandas as pd
+
+from genomics.calls import read_calls
+from genomics.columns import markers_at
 
 HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
 
@@ -21,3 +25,14 @@ def table(calls, prefix="L"):
 def inbreds(n_lines, n_markers, seed=1):
     """Lines in which ALT is the minor allele at every marker."""
     return 2 * (np.random.default_rng(seed).random((n_lines, n_markers)) < 0.15).astype(np.int8)
+
+
+def in_letters(call_set):
+    """Each sample's calls as sorted letters, whichever allele is counted: a row for each, named after its line."""
+    ids, lines = zip(*call_set.samples().order_by("pk").values_list("pk", "germplasm__name"), strict=True)
+    markers = markers_at(call_set)
+    spelt = np.array(
+        [[f"{r}/{r}", "/".join(sorted([r, a])), f"{a}/{a}", ""] for r, a in zip(markers.ref, markers.alt, strict=True)]
+    )
+    calls = read_calls(call_set.pk, ids, len(markers))
+    return pd.DataFrame(spelt[np.arange(len(markers)), calls], lines, markers.name).sort_index(axis=1)

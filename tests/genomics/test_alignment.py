@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 
-from genomics.models import Marker, Sample
+from genomics.models import LostCalls, Marker, Sample
 from tests.genomics.files import inbreds, table, vcf
 
 FIRST = vcf("A B", "1 10 m1 A G 0/0 1/1", "1 20 m2 C T 0/1 0/0", "2 5 m3 G T 1/1 ./.")
@@ -50,17 +50,47 @@ def test_records_without_an_id_find_named_markers(load, exported):
     assert exported()["C"] == "21."
 
 
-@pytest.mark.parametrize("alleles", ["A T", "T C", "C .", "T G"])
-def test_other_alleles_are_refused(load, alleles):
+@pytest.mark.parametrize(("alleles", "dosages", "lost"), [("A T", "0..", 2), ("T G", "..2", 2), ("G C", "2..", 2)])
+def test_a_third_allele_is_counted_and_named(load, exported, alleles, dosages, lost):
     load(FIRST)
-    with pytest.raises(CommandError, match=r'row 3, column "REF": m1 has alleles .* but A/G on the panel'):
-        load(vcf("C", f"1 10 m1 {alleles} 0/0"))
+    printed = load(vcf("C D E", f"1 10 m1 {alleles} 0/0 0/1 1/1", "1 20 m2 C T 0/0 0/0 0/0"))
+    assert "".join(exported()[line][0] for line in "CDE") == dosages
+    assert f"{lost} calls with a third allele, stored as missing, at m1" in printed.err
+    assert list(LostCalls.objects.values_list("marker", "cause", "calls")) == [("m1", "THIRD_ALLELE", lost)]
+
+
+def test_markers_that_only_share_their_names_are_refused(load):
+    load(vcf("A", *(f"1 {n} m{n} A G 0/0" for n in range(1, 7))))
+    with pytest.raises(CommandError, match="6 of the 6 markers in common have other alleles"):
+        load(vcf("B", *(f"1 {n} m{n} A C 0/0" for n in range(1, 7))))
+
+
+def test_a_chips_a_and_b_never_merge_with_bases(load):
+    load(FIRST)
+    with pytest.raises(CommandError, match="need the chip's manifest"):
+        load(vcf("C", "1 10 m1 A B 0/0"))
+
+
+def test_another_labs_names_and_chromosome_spelling_find_the_same_markers(load, exported):
+    load(FIRST)
+    printed = load(vcf("C", "chr01 10 lab1 T C 1/1", "chr01 20 lab2 T C 1/1", "chr02 9 lab3 A C 0/1"))
+    assert exported()["C"] == "20.1"
+    assert "lab1 as m1" in printed.err
+    assert Marker.objects.get(name="lab3").chromosome == "2"
+
+
+def test_positions_on_another_assembly_match_nothing_and_are_not_stored(load, exported):
+    load(FIRST, "--assembly", "v1")
+    printed = load(vcf("C", "1 10 other A G 1/1", "1 99 m2 C T 0/1"), "--assembly", "v2")
+    assert exported()["C"] == ".1.2"
+    assert "on v2, and the panel's on v1" in printed.err
+    assert Marker.objects.get(name="other").position is None
 
 
 def test_new_absent_and_moved_markers_are_reported(load, exported):
     load(FIRST)
     printed = load(vcf("C", "1 1 m0 A C 1/1", "1 25 m2 C T 0/1"))
-    assert exported() == {"A": "012.", "B": "20..", "C": ".1.2"}
+    assert exported() == {"A": ".012", "B": ".20.", "C": "2.1."}
     assert "new markers: m0" in printed.err
     assert "lacks 2 markers" in printed.err
     assert "positions are kept: m2" in printed.err

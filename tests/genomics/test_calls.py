@@ -52,7 +52,7 @@ def test_when_two_samples_contradict_each_other(n_markers, differences, expected
 def test_a_line_typed_twice_keeps_both_samples(load, exported):
     load("line,m1,m2,m3\nA,0,2,NA\nB,2,2,2\nB,2,2,2\n")
     assert "further sample" in load("line,m1,m2,m3\nA,0,NA,2\n").err
-    assert exported() == {"A": "02.", "A#2": "0.2", "B": "222", "B#2": "222"}
+    assert exported() == {"A": "02.", "A#sample2": "0.2", "B": "222", "B#sample2": "222"}
     first, b, b_again, second = sample_ids()
     lines = read_line_calls(CallSet.objects.get().pk, [first, second, b, b_again], np.array([0, 0, 1, 1]), 3)
     assert lines.calls.tolist() == [[0, 2, 2], [2, 2, 2]]

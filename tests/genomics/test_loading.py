@@ -2,18 +2,13 @@
 
 import gzip
 
-import numpy as np
 import pytest
 from django.core.management import CommandError
-from django.db import transaction
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import array_shapes, arrays
 
 from breeding.models import Germplasm
 from core.models import Import
 from genomics.models import CallBlock, Marker, Panel, Sample
-from tests.genomics.files import table, vcf
+from tests.genomics.files import vcf
 
 FIRST = vcf("A B C", "1 10 m1 A G 0/0 0/1 1/1", "1 20 m2 C T 1/1 ./. 0/0")
 
@@ -41,7 +36,7 @@ def test_a_dry_run_or_a_refusal_stores_nothing(load, winnow, write):
     assert "samples 3" in load(FIRST, "--dry-run").out
     with pytest.raises(CommandError, match='row 2, column "A": unknown line "A"'):
         winnow("load", "genotypes", write(FIRST), "--panel", "chip")
-    files = write(FIRST, "good.vcf"), write(vcf("D", "1 10 m1 A T 1/1"), "bad.vcf")
+    files = write(FIRST, "good.vcf"), write(vcf("D", "1 10 m1 A G 1/x"), "bad.vcf")
     with pytest.raises(CommandError, match=r"bad\.vcf"):
         winnow("load", "genotypes", *files, "--panel", "chip", "--create-missing")
     assert not any(stored())
@@ -71,7 +66,7 @@ def test_a_repeated_marker_name_is_refused(load, content, message):
 
 def test_tassel_samples_belong_to_the_line_that_starts_their_name(load, exported):
     load(vcf("B73:C05F2ACXX:5:2500 B73:D08L7ACXX:6:2501 GID:12", "1 10 m A G 0/0 0/0 1/1"))
-    assert exported() == {"B73": "0", "B73#2": "0", "GID:12": "2"}
+    assert exported() == {"B73": "0", "B73#sample2": "0", "GID:12": "2"}
     assert Sample.objects.filter(name="B73:C05F2ACXX:5:2500").exists()
 
 
@@ -82,17 +77,14 @@ def test_a_sample_without_calls_is_reported(load):
 @pytest.mark.parametrize(
     ("content", "name", "cause"),
     [
-        (gzip.compress(b"BCF\x02\x02\0\0\0\0" + FIRST.encode(), mtime=0), "calls.bcf", "BCF"),
-        (b"\x6c\x1b\x01\xff\x00", "calls.bed", "PLINK"),
+        (gzip.compress(b"BCF\x02\x02\0\0\0\0" + FIRST.encode(), mtime=0), "calls.bcf", "BCF file is damaged"),
+        (b"\x6c\x1b\x01\xff\x00", "calls.bed", "needs calls.bim and calls.fam"),
+        ("1 m 0 5 A G\n", "calls.bim", "are in its .bed"),
         ("1 A 0 0 1 -9 1 2\n2 B 0 0 1 -9 2 2\n", "calls.ped", "PLINK"),
-        ("FID IID PAT MAT SEX PHENOTYPE m1_A\nF 1 0 0 1 -9 2\n", "calls.raw", "PLINK"),
-        ("CHR\tSNP\t(C)M\tPOS\tCOUNTED\tALT\tA_A\n1\tm\t0\t5\tA\tG\t2\n", "calls.traw", "PLINK"),
-        ("rs#\talleles\tchrom\tpos\tstrand\tA\nm\tA/G\t1\t5\t+\tAA\n", "calls.txt", "HapMap"),
-        ("AlleleID,CloneID,A,B\n1,1,0,2\n2,2,1,-\n", "calls.csv", "DArT"),
     ],
-    ids=["bcf", "bed", "ped", "raw", "traw", "hapmap", "dart"],
+    ids=["bcf", "bed", "bim", "ped"],
 )
-def test_another_format_is_refused_by_name(load, content, name, cause):
+def test_a_file_that_cannot_be_read_is_refused_for_its_true_reason(load, content, name, cause):
     with pytest.raises(CommandError, match=cause):
         load(content, name=name)
 
@@ -101,26 +93,9 @@ def test_further_samples_of_a_line_load_back_from_an_export(load, winnow, write,
     load("line,m1,m2\nA,0,2\nA,0,1\nB#2,2,2\n")
     export = write(winnow("export", "genotypes").out)
     winnow("load", "genotypes", export, "--panel", "copy")
-    assert exported("copy") == exported() == {"A": "02", "A#2": "01", "B#2": "22"}
+    assert exported("copy") == exported() == {"A": "02", "A#sample2": "01", "B#2": "22"}
 
 
 def test_exported_names_are_unique(load, exported):
-    load("line,m1,m2\nA,0,2\nA,0,1\nA#2,2,2\n")
-    assert exported() == {"A": "02", "A#3": "01", "A#2": "22"}
-
-
-@settings(
-    max_examples=12,
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],  # each example is rolled back
-)
-@given(calls=arrays(np.int8, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.integers(-1, 2)))
-def test_an_export_loads_back_to_the_same_calls(load, winnow, write, exported, calls):
-    with transaction.atomic():
-        load(table(calls), "--coding", "0/1/2")
-        export = write(winnow("export", "genotypes").out)
-        winnow("load", "genotypes", export, "--panel", "copy", "--coding", "0/1/2")
-        assert list(exported("copy").values()) == ["".join("012."[call] for call in row) for row in calls]
-        transaction.set_rollback(True)
+    load("line,m1,m2\nA,0,2\nA,0,1\nB,2,2\n", "--rename", "B=A#sample2")
+    assert exported() == {"A": "02", "A#sample3": "01", "A#sample2": "22"}

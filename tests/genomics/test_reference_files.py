@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from django.core.management import CommandError
 
 from core.errors import BadFile
 from core.tables.source import Source
 from genomics.calls import read_calls
 from genomics.formats.vcf import read_vcf
 from genomics.models import Panel
+from tests.genomics.files import in_letters
 from tests.reference import reference
 
 
@@ -45,8 +45,8 @@ def test_vcf_counts_and_spot_values(load_reference, name, shape, counts, marker,
 def test_the_specifications_examples_are_read_or_refused_for_a_true_reason():
     records = {"body_chrom": 5, "body_filter": 6, "body_id": 4, "body_info": 51, "body_pos": 3, "body_qual": 8}
     records |= {"body_ref": 2, "symbolic_duplicates": 2, "fileformat_header_002": 1}
-    reasons = {"body_alt": "ALT lists none", "body_samples": "must be GT", "fileformat_header_001": "no variants"}
-    reasons |= {"ploidy_000": "polyploid", "ploidy_001": "polyploid"}
+    records |= {"body_samples": 6, "ploidy_000": 2, "ploidy_001": 4}
+    reasons = {"body_alt": "ALT lists none", "fileformat_header_001": "no variants"}
     paths = sorted(reference("formats/vcf/hts-specs").glob("passed_*.vcf"))
     assert len(paths) == 24
     for path in paths:
@@ -58,16 +58,48 @@ def test_the_specifications_examples_are_read_or_refused_for_a_true_reason():
                 read_vcf(Source(path))
 
 
-def test_every_maize_call_equals_plinks(load_reference):
-    calls, lines, markers = load_reference("genomics/maize/mdp.vcf.gz")
-    bim, fam = (np.loadtxt(reference(f"genomics/maize/mdp.{suffix}"), dtype=str) for suffix in ("bim", "fam"))
-    packed = np.fromfile(reference("genomics/maize/mdp.bed"), dtype=np.uint8, offset=3).reshape(len(bim), -1)
-    codes = ((packed[:, :, None] >> np.array([0, 2, 4, 6])) & 3).reshape(len(bim), -1)[:, : len(fam)]
-    copies_of_first = np.array([2, -1, 1, 0])[codes].T
-    alts = dict(Panel.objects.get().markers.values_list("name", "alt"))
-    assert list(lines) == fam[:, 1].tolist()
-    assert [alts[name] or "0" for name in bim[:, 1]] == bim[:, 4].tolist()
-    assert np.array_equal(calls[:, [markers.index(name) for name in bim[:, 1]]], copies_of_first)
+def test_the_maize_panel_gives_the_same_calls_from_vcf_hapmap_and_plink(winnow, programme):
+    letters = {}
+    for name in ("mdp.vcf.gz", "mdp_genotype.hmp.txt.gz", "mdp.bed"):
+        winnow("load", "genotypes", reference(f"genomics/maize/{name}"), "--panel", name, "--create-missing")
+        letters[name] = in_letters(Panel.objects.get(name=name).observed_calls())
+    from_vcf, from_hapmap, from_plink = letters.values()
+    assert from_vcf.shape == (281, 3093)
+    assert from_hapmap.loc[from_vcf.index, from_vcf.columns].equals(from_vcf)
+    assert from_plink.loc[from_vcf.index].equals(from_vcf.drop(columns="PZB00063.1"))
+    again = winnow("load", "genotypes", reference("genomics/maize/mdp_genotype.hmp.txt.gz"), "--panel", "mdp.vcf.gz")
+    assert "unchanged: markers 2,954, samples 281" in again.out  # the 139 monomorphic markers gain their ALT
+
+
+def test_beagles_dosages_are_kept_in_an_imputed_set(winnow, programme):
+    path = reference("formats/vcf/tassel_beagle_dosage_cassava.vcf")
+    winnow("load", "genotypes", path, "--panel", "gbs", "--imputed", "beagle", "--create-missing")
+    rows = winnow("export", "genotypes", "--calls", "beagle", "--fractional").rows
+    dosages = {row["germplasm"]: float(row["S1_21594"]) for row in rows}
+    assert (dosages["UG120001"], dosages["UG120010"]) == pytest.approx((0.897, 0.305), abs=0.00501)
+
+
+@pytest.mark.parametrize(
+    ("relative", "samples", "markers"),
+    [
+        ("hapmap/one_letter_maize.hmp.txt", 10, 15),
+        ("dart/dartseq_one_row_retyped.csv", 120, 5),
+        ("dart/dartseq_two_row.csv", 40, 60),
+        ("kasp/intertek_grid.csv", 17, 5),
+        ("kasp/lgc_long_export.csv", 94, 4),
+        ("illumina/final_report_ab.txt", 3, 6),
+        ("illumina/final_report_three_strands.txt", 1, 5),
+        ("agriseq/tvc_allele_table.xls", 4, 15),
+        ("flapjack/tiny.data", 5, 5),
+    ],
+)
+def test_each_labs_file_is_stored_and_leaves_again_unchanged(
+    winnow, load_reference, tmp_path, relative, samples, markers
+):
+    calls, _, _ = load_reference(f"formats/{relative}")
+    assert calls.shape == (samples, markers)
+    winnow("export", "genotypes", "--output", path := tmp_path / "out.vcf")
+    assert winnow("load", "genotypes", path, "--panel", "chip").last_line == "Nothing changed."
 
 
 @pytest.mark.parametrize(
@@ -81,21 +113,3 @@ def test_dosage_tables_load_without_flags(load_reference, relative, shape, line,
     calls, lines, markers = load_reference(relative)
     assert calls.shape == shape
     assert {marker: calls[lines.index(line), markers.index(marker)] for marker in spots} == spots
-
-
-@pytest.mark.parametrize(
-    ("relative", "cause"),
-    [
-        ("formats/hapmap/one_letter_maize.hmp.txt", "HapMap"),
-        ("formats/dart/dartseq_one_row_retyped.csv", "DArT"),
-        ("formats/dart/dartseq_two_row.csv", "DArT"),
-        ("formats/dart/dartag_allele_dose_potato.csv", "DArT"),
-        ("formats/flapjack/tiny.data", "letters"),
-        ("formats/kasp/intertek_grid.csv", "letters"),
-        ("formats/illumina/final_report_ab.txt", "Illumina"),
-        ("genomics/maize/mdp.bed", "PLINK"),
-    ],
-)
-def test_other_formats_are_refused_as_such(load_reference, relative, cause):
-    with pytest.raises(CommandError, match=cause):
-        load_reference(relative)

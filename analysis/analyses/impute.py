@@ -7,7 +7,6 @@ from analysis.engine.stage import Output, Step, Stored
 from analysis.methods.common import Progress
 from analysis.models import Run
 from analysis.reports import imputation
-from analysis.stages.genotypes import Samples
 from analysis.stages.imputation_inputs import samples_snapshot, version_snapshot
 from analysis.stages.imputing import extend_version, make_version
 from core.errors import Refusal
@@ -19,6 +18,7 @@ from core.text import counted
 from genomics.choices import CallsChoice
 from genomics.derived import find_set
 from genomics.models import CallSet, Panel, SetKind
+from genomics.samples import Samples
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ import numpy as np
 from analysis.engine.artifacts import texts
 from analysis.methods.common import Dosages, Flags, Ints
 from analysis.methods.imputation import Stretch, map_places, stretches
-from analysis.stages.genotypes import Samples
 from analysis.stages.lines import CodedLines
 from genomics.calls import in_pieces, read_calls
 from genomics.columns import genome_map
 from genomics.formats.batch import NO_POSITION
 from genomics.genome import GenomeMap
 from genomics.links import link_sets
+from genomics.samples import Samples
 
 NOT_TYPED = -1
 
@@ -25,6 +25,7 @@ def samples_snapshot(by_source: Sequence[Samples]) -> dict[str, Any]:
     rows = [row for samples in by_source for row in samples.rows]
     lines = CodedLines.of([row.line_name for row in rows], [row.germplasm for row in rows])
     return {
+        "call_set": by_source[0].call_set.pk,
         "sample": np.array([row.id for row in rows]),
         "sample_line": lines.code,
         "sample_source": np.repeat(np.arange(len(by_source)), [len(samples.rows) for samples in by_source]),

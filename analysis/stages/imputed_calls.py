@@ -10,8 +10,8 @@ import numpy as np
 
 from analysis.methods.common import Flags, Ints, Progress
 from analysis.methods.imputation import Imputed, Stretch
-from genomics.formats.batch import DOSAGE_STEPS, NO_DOSAGE
-from genomics.formats.packing import ALT_SECOND, Typed
+from genomics.formats.batch import DOSAGE_STEPS, NO_DOSAGE, Typed
+from genomics.formats.packing import ALT_SECOND
 
 
 class ImputedCalls:

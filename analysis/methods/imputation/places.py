@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from analysis.methods.common import Floats, Ints
 
@@ -44,27 +45,34 @@ def map_places(chromosome: Ints, position: Floats, centimorgans: Floats) -> tupl
     A marker with base pairs alone is interpolated between its mapped neighbours; beyond them, and on a chromosome
     without any, it is placed by the genome's mean cM per base pair.
     """
-    groups = [rows for rows in _by_chromosome(chromosome) if chromosome[rows[0]] >= 0]
-    anchors = [rows[np.isfinite(position[rows] + centimorgans[rows])] for rows in groups]
-    spans = [(np.ptp(centimorgans[rows]), np.ptp(position[rows])) for rows in anchors if len(rows)]
+    position, centimorgans = (np.where(chromosome < 0, np.nan, values) for values in (position, centimorgans))
+    groups, spans = _by_chromosome(chromosome), []
+    for rows in groups:
+        mapped = rows[np.isfinite(centimorgans[rows])]
+        if len(np.unique(centimorgans[mapped])) < 2:  # one value, often a placeholder, measures nothing
+            centimorgans[mapped] = np.nan
+        elif len(both := mapped[np.isfinite(position[mapped])]):
+            spans.append((np.ptp(centimorgans[both]), np.ptp(position[both])))
     genetic, physical = np.sum(spans, axis=0) if spans else (0, 0)
-    on_chromosome = np.where(chromosome >= 0, 1.0, np.nan)
     if not (genetic and physical):  # the two maps cannot be joined, so the fuller one serves
-        if len(np.unique(centimorgans[np.isfinite(centimorgans)])) > 1 and (
-            np.isfinite(centimorgans).sum() > np.isfinite(position).sum()
-        ):
-            return centimorgans * on_chromosome, "cM"
-        return position * on_chromosome / 1e6, "Mb"
-    rate, place = genetic / physical, centimorgans * on_chromosome
-    for rows, known in zip(groups, anchors, strict=True):
-        lacking = rows[np.isnan(centimorgans[rows])]
-        if len(known):
-            known = known[np.argsort(position[known], kind="stable")]
-            beyond = position[lacking] - np.clip(position[lacking], position[known[0]], position[known[-1]])
-            place[lacking] = np.interp(position[lacking], position[known], centimorgans[known]) + rate * beyond
-        elif 2 * len(lacking) >= len(rows):
-            place[rows] = rate * position[rows]
-    return place, "cM"
+        fuller = np.isfinite(centimorgans).sum() > np.isfinite(position).sum()
+        return (centimorgans, "cM") if fuller else (position / 1e6, "Mb")
+    for rows in groups:
+        centimorgans[rows] = _completed(position[rows], centimorgans[rows], genetic / physical)
+    return centimorgans, "cM"
+
+
+def _completed(position: Floats, centimorgans: Floats, rate: float) -> Floats:
+    """One chromosome's genetic map, which may run against the assembly or disagree with it here and there."""
+    anchors = np.flatnonzero(np.isfinite(position + centimorgans))
+    if not len(anchors):
+        return centimorgans if np.isfinite(centimorgans).sum() > np.isfinite(position).sum() else rate * position
+    anchors = anchors[np.argsort(position[anchors], kind="stable")]
+    known, mapped = position[anchors], centimorgans[anchors]
+    rising = (known - known.mean()) @ mapped >= 0
+    between = np.interp(position, known, isotonic_regression(mapped, increasing=rising).x)
+    beyond = (position - position.clip(known[0], known[-1])) * (rate if rising else -rate)
+    return np.where(np.isnan(centimorgans), between + beyond, centimorgans)
 
 
 def stretches(chromosome: Ints, place: Floats) -> list[Stretch]:

@@ -15,7 +15,7 @@ from analysis.methods.imputation.places import Stretch
 from analysis.methods.imputation.tuning import Read, tune_filling, tune_lifting
 
 HIDDEN_SHARE = 0.02
-LOWEST_LIMIT, HIGHEST_LIMIT, BLIND_LIMIT = 0.05, 0.3, 0.15
+LOWEST_LIMIT, HIGHEST_LIMIT, BLIND_LIMIT = 0.1, 0.25, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Trial:
         wrong, checked = self.misfits[self.misfits[:, 1] > 0].T
         if not len(checked):
             return BLIND_LIMIT
-        return float(np.clip(1.5 * np.quantile(wrong / checked, 0.9), LOWEST_LIMIT, HIGHEST_LIMIT))
+        return float(np.clip(2 * np.quantile(wrong / checked, 0.9), LOWEST_LIMIT, HIGHEST_LIMIT))
 
 
 class ReferenceBuilder:

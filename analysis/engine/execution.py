@@ -55,7 +55,8 @@ def _outputs(runs: Sequence[Run], reporter: Reporter) -> Iterator[tuple[Stored, 
         if any(run.method_version != stage.version for run in group):
             raise Refusal(f"{first} was planned by another version of Winnow, whose method differs. Start a new run.")
         title = f"{stage.activity} of {first.trait}" if stage.activity else first.title
-        with (Reporter() if isinstance(stage, Analysis) else reporter).step(title) as advance:
+        only_gathers = type(stage).compute is Analysis.compute
+        with (Reporter() if only_gathers else reporter).step(title) as advance:
             for start in range(0, len(group), BATCH):
                 tasks = [Stored(run) for run in group[start : start + BATCH]]
                 progress = partial(_offset, advance, start, len(group)) if stage.activity else advance

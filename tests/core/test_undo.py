@@ -152,6 +152,7 @@ def test_after_a_night_an_undo_takes_data_out_of_the_model_and_leaves_old_runs_w
         != [row["gebv"] for row in wrong]
     )
 
+    winnow("undo", f"{OURS}-odd.vcf")
     winnow("undo", f"{OURS}-genotypes.csv")
     assert set(Sample.objects.values_list("excluded", flat=True)) == {True}
     winnow("reproduce", run)

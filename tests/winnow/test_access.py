@@ -40,7 +40,7 @@ EDITS["technician"] |= {"upload_start", "upload_choose", "upload_discard", "tria
 EDITS["breeder"] = EDITS["technician"] | {
     *("germplasm", "germplasmlist", "parentage", "trait", "location", "trial", "panel", "sample", "selectionlist"),
     *("run_start", "import_dependants", "import_undo", "germplasm_merge", "merge_reverse", "trial_design"),
-    *("trait_examples", "location_fetch", "weatherday_fetch"),
+    *("trait_examples", "location_fetch", "weatherday_fetch", "run_extend"),
 }
 EDITS["manager"] = EDITS["breeder"] | {"membership", "apitoken", "programme", "modeldefinition"}
 EDITS["manager"] |= {"modelversion_publish", "modeldefinition_update", "apitoken_revoke"}
@@ -131,6 +131,7 @@ def queries(name, mark):
         "admin:breeding_germplasm_compare": [{"into": f"{mark}-line1"}],
         **dict.fromkeys(NAME_A_PROGRAMME, ({"programme": programme_id(mark)},)),
         "admin:analysis_run_export": [{"table": "gebvs"}],
+        "admin:genomics_callset_file": [{"layout": "lines-in-rows", "hybrids": "none"}],
         "api:gebv-list": [{}, {"format": "csv"}],
     }.get(name, [{}, {"q": "qz"}] if name.endswith("changelist") else [{}])
 

@@ -5,10 +5,12 @@ import io
 import numpy as np
 import pandas as pd
 
-from core import uploads
+from core import jobs, uploads
 from core.access import Role
-from core.models import ApiToken, Membership, Programme, User
+from core.models import ApiToken, Job, Membership, Programme, User
+from core.progress import Reporter
 from tests.conftest import run_command
+from tests.genomics.files import vcf
 
 OURS, THEIRS = "qzours", "qztheirs"
 
@@ -37,6 +39,10 @@ def build(mark, folder):
     ):
         table.to_csv(path := folder / f"{mark}-{kind}.csv", index=False)
         winnow("load", kind, path, "--create-missing", *flags)
+    (path := folder / f"{mark}-odd.vcf").write_text(vcf(names[0], f"1 5 {mark}-m0 A G,T 0/2"))
+    winnow("load", "genotypes", path, "--panel", f"{mark}-panel")
+    winnow("export", "genotypes", "--background")
+    jobs.perform(Job.objects.latest("pk").pk, Reporter())
     winnow("germplasm", "merge", f"{mark}-Line 0", names[0])
     winnow("model", "add", f"{mark}-model", "--trait", f"{mark}-trait", "--method", "gblup")
     winnow("selection", "add", f"{mark}-list")

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from core.figures import COLOURS, figure, plain
 from core.sections import Figure
 from genomics.formats.batch import MISSING, NO_POSITION, Calls, MarkerInfo
+from genomics.formats.places import MEGABASE
 from genomics.genome import GenomeMap
 
-MEGABASE = 1e6
-
 _COLOURS = (COLOURS[0], "#BBBBBB", COLOURS[1])
-_TICKS = 10
+_TICKS, _MOST_BORDERS = 10, 60
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ def draw(
         "",
         xaxis=axis | {"range": [-0.5, len(markers) - 0.5], "tickvals": list(ticks), "ticktext": list(ticks.values())},
         yaxis=axis | {"range": [len(lines) - 0.5, -0.5], "dtick": 1},
-        shapes=borders,
+        shapes=borders if len(borders) <= _MOST_BORDERS else [],
         showlegend=True,
         legend={"orientation": "h", "yanchor": "bottom", "y": 1, "x": 0, "itemclick": False, "itemdoubleclick": False},
     )
@@ -129,8 +128,10 @@ def _ticks(markers: Sequence[MarkerInfo], starts: list[int]) -> tuple[dict[int, 
         middles = [(start + end - 1) // 2 for start, end in zip(starts, [*starts[1:], len(markers)], strict=True)]
         return {own: plain(markers[own].chromosome or "none") for own in middles}, "Chromosome"
     chosen = {own: markers[own] for own in evenly(np.arange(len(markers)), _TICKS).tolist()}
-    if ticks := {own: f"{marker.position / MEGABASE:.6g}" for own, marker in chosen.items() if marker.position}:
-        return ticks, f"Markers in order along {markers[0].chromosome} (Mb)"
+    title = f"Markers in order along chromosome {markers[0].chromosome}"
+    if places := {own: marker.position / MEGABASE for own, marker in chosen.items() if marker.position}:
+        decimals = 1 if max(places.values()) - min(places.values()) > _TICKS else 3
+        return {own: f"{place:.{decimals}f}" for own, place in places.items()}, f"{title} (Mb)"
     if ticks := {own: f"{marker.centimorgans:g}" for own, marker in chosen.items() if marker.centimorgans is not None}:
-        return ticks, f"Markers in order along {markers[0].chromosome} (cM)"
+        return ticks, f"{title} (cM)"
     return {own: plain(marker.name) for own, marker in chosen.items()}, "Markers"

@@ -15,7 +15,7 @@ from breeding.lines.finding import lines_called
 from breeding.models import GermplasmList
 from core.access import Action
 from core.errors import Refusal
-from core.sections import Link, Section
+from core.sections import Section
 from core.text import counted, natural_key, some
 from core.ui.pages import Page
 from core.ui.scoped import ScopedAdmin
@@ -31,7 +31,7 @@ _PIXELS_PER_LINE, _PIXELS_AROUND = 18, 140
 
 
 class RegionForm(forms.Form):
-    lines = RowsField(rows=1, help_text="One name or synonym to a row.")
+    lines = RowsField(rows=2, help_text="One name or synonym to a row.")
     germplasm_list = forms.ModelChoiceField(
         GermplasmList.objects.none(), required=False, label="List", widget=widgets.UnfoldAdminSelectWidget
     )
@@ -80,9 +80,6 @@ class RegionForm(forms.Form):
 class GraphicalGenotypes(ScopedAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [self.row_route("graphical", self.graphical, Action.VIEW, post=False), *super().get_urls()]
-
-    def graphical_link(self, row: CallSet) -> Link:
-        return Link("Graphical genotypes", self.row_url("graphical", row))
 
     def graphical(self, request: HttpRequest, row: CallSet) -> HttpResponse:
         genome = genome_map(row)

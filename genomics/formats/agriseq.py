@@ -37,6 +37,11 @@ class _Variant(NamedTuple):
         """An insertion lies between bases, and so is no rival of a variant of the base at its position."""
         return self.chromosome, self.position, self.ref == DELETION
 
+    def includes(self, other: "_Variant") -> bool:
+        """A change of several bases includes that of its first."""
+        substitutes = len(self.ref) == len(self.alt) and DELETION not in (self.ref, self.alt)
+        return self == other or (substitutes and (self.ref[:1], self.alt[:1]) == (other.ref, other.alt))
+
 
 def is_header(folded: Sequence[str]) -> bool:
     return "allelecall" in folded and "allelesource" in folded
@@ -58,7 +63,7 @@ def read_agriseq(source: Source, hints: Hints) -> Batch:
     variants_of = Counter(name for name, _ in rows.hotspots)
     for (name, variant), (marker, codes) in zip(rows.hotspots, tally.by_marker(), strict=True):
         # "Absent" says only that the sample lacks this variant; it may have another at the site.
-        rivals = [places for other, places in rows.carriers[variant.site].items() if other != variant]
+        rivals = [places for other, places in rows.carriers[variant.site].items() if not other.includes(variant)]
         lacks_ref = np.isin(np.arange(len(codes)), [place for places in rivals for place in places])
         codes[lacks_ref & np.isin(codes, rows.codes[:2])] = rows.alphabet.code(Call((_OTHER, _OTHER)))
         if variants_of[name] > 1:

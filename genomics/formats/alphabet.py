@@ -78,7 +78,7 @@ def flapjack_call(text: str) -> Call:
     parts = [text, text] if text == DELETION_IN_FLAPJACK else text.split("/")
     if DELETION_IN_FLAPJACK in parts:
         return Call(tuple(sorted(DELETION if part == DELETION_IN_FLAPJACK else part for part in parts)))
-    return Call(AB) if text == "H" else usual_call(text, _ANY_ALLELE)
+    return Call(AB) if text == "H" else usual_call(text, _ANY_ALLELE if len(parts) > 1 or len(text) < 3 else _ALLELE)
 
 
 class Alphabet(Spellings):

@@ -33,7 +33,7 @@ _COUNTS = "so this is a report of read counts, and not of calls; load the report
 def is_header(folded: Sequence[str]) -> bool:
     """A report's own headings. Its rows of stars, or the names of its markers, may give it away too."""
     telling = {"cloneid", "allelesequence", "avgcountref", "freqhomref", "freqhets", "snpposition", "repavg"}
-    return not set(NAME_HEADINGS).isdisjoint(folded[:3]) and not telling.isdisjoint(folded[1:])
+    return not set(NAME_HEADINGS).isdisjoint(folded) and not telling.isdisjoint(folded[1:])
 
 
 def is_grid_header(folded: Sequence[str]) -> bool:
@@ -55,7 +55,7 @@ def read_dartseq(source: Source, hints: Hints) -> Batch:
     batch, manifest = Batch(report.samples, Markers(), spool, assembly=report.genome), Manifest(hints)
     disagreeing, turned = [], 0
     for row, calls in scored:
-        marker = row.about
+        marker = row.about._replace(position=report.position_of_snp(row))
         named, stated = (_CHANGE.search(text) for text in (marker.name, report.cell(row, "snp")))
         if named and stated and named.groups()[1:] != stated.groups()[1:]:
             disagreeing.append(marker.name)
@@ -144,7 +144,7 @@ def read_dartag(source: Source, hints: Hints) -> Batch:
 
 def _table(source: Source) -> Table:
     def score(cells: list[str]) -> int:
-        folded = [fold(cell) for cell in cells[:100]]
+        folded = [fold(cell) for cell in cells]
         return 3 if is_header(folded) or is_grid_header(folded) else 2 * (folded[0] in NAME_HEADINGS if folded else 0)
 
     return read_table(source, score)

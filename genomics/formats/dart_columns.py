@@ -7,37 +7,42 @@ from core.text import fold, some
 from genomics.formats.batch import SampleInfo
 from genomics.formats.grid import GridRow
 from genomics.formats.layout import Columns, refuse_blank_headings
-from genomics.formats.sections import places_by_heading, rows_above, without_padding
+from genomics.formats.sections import rows_above, without_padding
 
 NAME_HEADINGS = ("alleleid", "markerid", "markername", "cloneid", "marker")
 
 _DESCRIPTIVE = re.compile(
     r"(allele|marker|clone)(id|name)?|(allele|trimmed|cluster\w*)sequence\w*|allele(ref|alt)|snp(position)?|callrate|"
     r"(oneratio|freqhom|pic|avgcount)(ref|snp)?|freqhets|avgpic|repavg|rdepth|reproducibility|"
-    r"(chrom|alncnt|alnevalue|strand)\w*"
+    r"(chrom(pos(tag|snp)?)?|alncnt|alnevalue|strand)(_.+)?",
+    re.IGNORECASE,
 )
 _CHROMOSOME = re.compile(r"chrom(?:_(.+))?", re.IGNORECASE)
 _ROW_OF_NAMES = 7
 
 
+def _described(header: list[str], starred: list[list[str]]) -> list[int]:
+    """The columns that are not samples: those below stars, or else all up to the last usual heading."""
+    if starred:
+        return [place for place, cell in enumerate(starred[0][: len(header)]) if cell in ("*", "")]
+    usual = (place for place, heading in enumerate(header) if _DESCRIPTIVE.fullmatch(heading.replace(" ", "")))
+    return list(range(max(usual, default=0) + 1))
+
+
 class Report:
     def __init__(self, table: Table, assembly: str | None) -> None:
         self._table = table = without_padding(table)
-        starred = [cells for cells in rows_above(table) if cells[0] == "*"]
-        if starred:
-            first_call = max(place for place, cell in enumerate(starred[0]) if cell == "*") + 1
-        else:
-            described = (place for place, heading in enumerate(table.header) if _DESCRIPTIVE.fullmatch(fold(heading)))
-            first_call = max(described, default=0) + 1
-        self._places = {heading: place for heading, place in places_by_heading(table).items() if place < first_call}
-        calls = list(range(first_call, len(table.header)))
+        starred = [cells for cells in rows_above(table) if "*" in cells]
+        described = _described(table.header, starred)
+        self._places = {fold(table.header[place]): place for place in reversed(described)}
+        calls = sorted(set(range(len(table.header))) - set(described))
         if not calls:
             raise table.source.refuse("the header names no samples", table.header_row)
         refuse_blank_headings(table, calls)
         self.samples = self._samples(starred, calls)
 
         self.warnings: list[str] = []
-        self.genome, facts = self._genome(table.header[:first_call], assembly)
+        self.genome, facts = self._genome([table.header[place] for place in described], assembly)
         if self.has("alleleref") and self.has("allelealt"):
             facts |= {"ref": self._places["alleleref"], "alt": self._places["allelealt"]}
         name = next((self._places[heading] for heading in NAME_HEADINGS if self.has(heading)), 0)
@@ -51,6 +56,13 @@ class Report:
 
     def is_on_minus_strand(self, row: GridRow) -> bool:
         return self.cell(row, f"strand{fold(self.genome)}").lower() in ("minus", "-")
+
+    def position_of_snp(self, row: GridRow) -> int | None:
+        """Older reports give only where a tag starts, which all its SNPs would share."""
+        start, offset = row.about.position, self.cell(row, "snpposition")
+        if not start or self.has(f"chrompossnp{fold(self.genome)}") or not offset.isdecimal():
+            return start
+        return max(start + int(offset) * (-1 if self.is_on_minus_strand(row) else 1), 1)
 
     def _samples(self, starred: list[list[str]], calls: list[int]) -> list[SampleInfo]:
         """Where a seventh row of stars names the samples, the header has DArT's own numbers for them."""
@@ -80,7 +92,6 @@ class Report:
             return "", {}
         suffix = fold(genomes[0])
         facts = {"chromosome": self._places[f"chrom{suffix}"]}
-        # Older reports have only ChromPos, which is where the tag starts.
-        for heading in (f"chrompos{suffix}", f"chrompossnp{suffix}"):
+        for heading in (f"chrompos{suffix}", f"chrompostag{suffix}", f"chrompossnp{suffix}"):
             facts |= {"position": self._places[heading]} if self.has(heading) else {}
         return genomes[0], facts

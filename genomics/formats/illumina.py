@@ -26,19 +26,23 @@ def is_header(folded: Sequence[str]) -> bool:
     return "snpname" in folded and any(f"allele1{coding}" in folded for coding in CHIP_CODINGS)
 
 
+def _heads_matrix(folded: list[str], before: list[str]) -> bool:
+    return [*filter(None, before)] == ["data"] and folded[0] in ("", "snp", "name") and all(folded[1:2])
+
+
 def _call(text: str) -> Call:
     """A dash is no allele here: indels are I and D."""
     return Call() if "-" in text else Call(usual_call(text).alleles)
 
 
 def read_illumina(source: Source, hints: Hints) -> Batch:
-    table = find_section(source, lambda row, before: is_header(row) or (before[:1] == ["data"] and not any(before[1:])))
+    table = find_section(source, lambda row, before: is_header(row) or _heads_matrix(row, before))
     if not table:
         raise source.refuse("a final report has a line [Data], or columns headed SNP Name, Sample ID and Allele1")
     if hints.coding and hints.coding not in CHIP_CODINGS:
         raise source.refuse(f"--coding {hints.coding} is for dosages; a final report's are {', '.join(CHIP_CODINGS)}")
     manifest, usual = Manifest(hints), hints.usual_coding if hints.usual_coding in CHIP_CODINGS else None
-    is_long = "snpname" in places_by_heading(table) and bool(table.header[0])
+    is_long = "snpname" in places_by_heading(table)
     batch = _read_long(table, hints, manifest) if is_long else _read_matrix(without_padding(table), hints, manifest)
     if manifest.has_strands():
         manifest.translate(batch, batch.coding, usual)
@@ -90,12 +94,11 @@ def _tally(table: Table, places: dict[str, int], first: int, second: int, alphab
     width = len(without_padding(table).header)
     samples: dict[tuple[str, str], int] = {}
     markers: dict[str, int] = {}
-    lines = islice(table.source.lines(), table.header_row, None)
-    rows = csv.reader(lines, delimiter=table.separator, skipinitialspace=True)
+    rows = csv.reader(table.source.lines(), delimiter=table.separator, skipinitialspace=True)
     try:
-        for row, cells in enumerate(rows, start=table.header_row + 1):
+        for row, cells in islice(enumerate(rows, start=1), table.header_row, None):
             if len(cells) != width and (len(cells) < width or any(map(str.strip, cells[width:]))):
-                if any(map(str.strip, cells)) and not cells[0].startswith("#"):
+                if any(map(str.strip, cells)) and not cells[0].startswith(("#", "`")):
                     tally.problem(f"has {len(cells)} cells under {width} headings; is the file cut short?", row)
                 continue
             code = alphabet[f"{cells[first]}/{cells[second]}"]
@@ -118,7 +121,7 @@ def _tally(table: Table, places: dict[str, int], first: int, second: int, alphab
                 marker = markers[cells[snp]] = tally.add_marker(snp_name, about)
             tally.put(sample, marker, code)
     except csv.Error as error:
-        tally.problem(f"a quotation mark is not closed ({error})", table.header_row + rows.line_num)
+        tally.problem(f"a quotation mark is not closed ({error})", rows.line_num)
     tally.settle()
     return tally
 

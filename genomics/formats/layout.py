@@ -29,7 +29,7 @@ _MARKER_FACTS = {
 # Neither a line nor a marker, though the values may well be 0, 1 or 2.
 _OTHER_HEADING = re.compile(
     r"alleles|lg|strand|maf|callrate|family|population|pop|group|sex|rep|year|(master)?(plate|well)(id|name)?|"
-    r"notes?|comments?|remarks"
+    r"notes?|comments?|remarks|assembly|center|\w+lsid|panel|qccode"
 )
 
 

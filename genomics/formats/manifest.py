@@ -27,6 +27,8 @@ _ROLES = {
     PLUS: ("refstrand", "plusminusstrand"),
 }
 _DESIGN = re.compile(r"\[([ACGTID])/([ACGTID])\]")
+_STRANDS = ("TOP", "BOT", "PLUS", "MINUS", "P", "M")
+"""The last four are those of indels, whose I and D are the same on both strands."""
 
 Pair = tuple[str, str]
 
@@ -41,7 +43,8 @@ class Manifest:
     """Empty where the user gave none."""
 
     def __init__(self, hints: Hints) -> None:
-        self.source, self._known = hints.manifest, hints.known_alleles
+        self.source = hints.manifest if hints.manifest and not _is_empty(hints.manifest) else None
+        self._known = hints.known_alleles
         self.assays: dict[str, Assay] = {}
         """By the marker's name, and by the lab's own id for it."""
         self._other_name: dict[str, str] = {}
@@ -69,7 +72,8 @@ class Manifest:
 
     def knowing(self, hints: Hints) -> Hints:
         """With the listed markers among those known, which may show which way round a table is."""
-        return replace(hints, known_alleles={**dict.fromkeys(self.assays, ("", "")), **hints.known_alleles})
+        known = {**dict.fromkeys(self.assays, ("", "")), **hints.known_alleles} if self.assays else hints.known_alleles
+        return replace(hints, known_alleles=known)
 
     def complete(self, marker: MarkerInfo) -> MarkerInfo:
         """With the listed place and alleles, and under the customer's name unless the panel has the lab's."""
@@ -144,6 +148,11 @@ class Manifest:
         ]
 
 
+def _is_empty(source: Source) -> bool:
+    """As the map of an export is, where no marker has a place."""
+    return all(line.isspace() or line.startswith("# ") for part in source.parts() for line in part.lines())
+
+
 def _codings(mapped: MappedTable, row: Row) -> dict[str, Pair]:
     """The SNP column has A and then B, on the strand of the probe. The other columns say how each strand lies to it."""
     if not (found := _DESIGN.fullmatch(mapped.cell(row.cells, DESIGN).upper())):
@@ -151,12 +160,10 @@ def _codings(mapped: MappedTable, row: Row) -> dict[str, Pair]:
     design = found[1], found[2]
     other = complement(found[1]), complement(found[2])
     probe, source, plus = (mapped.cell(row.cells, role).upper() for role in (TOP, FORWARD, PLUS))
-    if design == other:  # an insertion or deletion
-        return dict.fromkeys(CHIP_CODINGS, design) | {A_B: AB}
     codings = {A_B: AB, DESIGN: design}
-    if probe in ("TOP", "BOT"):
+    if probe in _STRANDS:
         codings[TOP] = design if probe == "TOP" else other
-        if source in ("TOP", "BOT"):
+        if source in _STRANDS:
             codings[FORWARD] = design if source == probe else other
     if plus in ("+", "-"):
         codings[PLUS] = design if plus == "+" else other

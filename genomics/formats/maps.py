@@ -12,7 +12,8 @@ from core.tables.reader import ROWS_SEARCHED, Row, read_table, sample_rows
 from core.tables.source import Source
 from core.text import counted
 from genomics.formats.batch import MarkerInfo
-from genomics.formats.places import LONGEST_GENETIC_MAP, BadFact, describe, parse_decimal, parse_position
+from genomics.formats.layout import is_name_heading
+from genomics.formats.places import LONGEST_GENETIC_MAP, MEGABASE, BadFact, describe, parse_decimal, parse_position
 
 BP, CM, MB = UNITS = ("bp", "cm", "mb")
 ROLES = {
@@ -33,7 +34,6 @@ UNIT_REMARK = "# Positions are in "
 
 _SECTION = re.compile(r"\[\w+\]")
 _FACTS = {BP: "position", MB: "position", CM: "centimorgans"}
-_LEAST_MEGABASES = 1e-6
 
 
 @dataclass
@@ -68,7 +68,9 @@ def implied_header(rows: Sequence[Sequence[str]]) -> list[str] | None:
     width = max(map(len, rows), default=0)
     full = [cells for cells in rows if len(cells) == width]
     places = {3: ["position"], 4: [CM, BP], 6: [CM, BP, "allele 1", "allele 2"]}.get(width)
-    if not places or not all(looks_numeric(cell) for cell in full[0][2:4]):
+    if not places or not all(looks_numeric(cell) or is_missing(cell) for cell in full[0][2:4]):
+        return None
+    if is_name_heading(full[0][0]):  # of a table whose other headings are years, say
         return None
     if width == 6 and any(cell != "0" and looks_numeric(cell) for cells in full for cell in cells[4:]):
         return None
@@ -131,7 +133,7 @@ def _in_base_pairs(megabases: str) -> str:
         value = parse_decimal(megabases)
     except NotANumber as error:
         raise BadFact("position", str(error)) from None
-    return "" if value is None else str(round(value / _LEAST_MEGABASES))
+    return "" if value is None else str(round(value * MEGABASE))
 
 
 def _unit(mapped: MappedTable, rows: Sequence[Row], notes: list[str]) -> str:
@@ -148,7 +150,7 @@ def _unit(mapped: MappedTable, rows: Sequence[Row], notes: list[str]) -> str:
     heading = mapped.heading("position")
     if not texts or max(whole, default=0) > LONGEST_GENETIC_MAP:
         return BP
-    if decimals:
+    if decimals and CM not in mapped.places:
         notes.append(f'"{heading}" has decimals, so it was read as centimorgans. For megabases, say --unit mb.')
         return CM
-    raise UnknownUnit(f'"{heading}" holds numbers that could be base pairs or centimorgans')
+    raise UnknownUnit(f'"{heading}" holds numbers that could be in more than one unit')

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from core.tables.numbers import NotANumber, is_missing, narrowed, parse_number, parse_whole
 from genomics.formats.batch import MarkerInfo
 
+MEGABASE = 1e6
 LONGEST_GENETIC_MAP = 10_000
 """No chromosome has so many centimorgans, and no panel ends within so few base pairs."""
 
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(([, '\u2019][0-9]{3})+|(\.[0-9]{3}){2,})")
-# R shortens 100000 to 1e+05 only where nothing is lost. A spreadsheet's 1.23E+08 has lost digits.
-_SHORTENED_BY_R = re.compile(r"[1-9](\.[0-9]+)?e\+(0[5-9]|1[0-2])")
+_EXPONENT = re.compile(r"[1-9](?:\.(?P<digits>[0-9]+))?(?P<e>[eE])\+(?P<power>0[0-9]|1[0-2])")
 
 
 class BadFact(ValueError):
@@ -28,8 +28,10 @@ def parse_position(text: str) -> int | None:
         return None
     if _THOUSANDS.fullmatch(narrowed(text)):
         text = re.sub(r"\D", "", text)
-    elif _SHORTENED_BY_R.fullmatch(text):
-        text = f"{float(text):.1f}"
+    elif short := _EXPONENT.fullmatch(text):
+        # R writes 1e+05 only where nothing is lost, but a spreadsheet's 1.23E+08 has lost digits.
+        is_exact = short["e"] == "e" or len(short["digits"] or "") >= int(short["power"])
+        text = f"{float(text):.2f}" if is_exact else text
     return max(parse_whole(text, -(10**18), 10**18), 0) or None
 
 

@@ -1,9 +1,10 @@
 """Finding the tables in a lab's report, which may lie below any amount of other text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 
-from core.tables.reader import Table, sample_rows
+from core.tables.reader import ROWS_SEARCHED, Table, sample_rows
 from core.tables.source import Source
 from core.text import fold
 
@@ -16,7 +17,7 @@ HeaderTest = Callable[[list[str], list[str]], bool]
 def split_line(line: str) -> tuple[str, list[str]]:
     """The mark that splits a line into the most cells, and those cells. A comment has none."""
     mark = max(_MARKS, key=line.count)
-    mark = mark if mark in line else " "
+    mark = mark if mark in line or line.startswith("#") else " "
     return mark, next((cells for _, cells in sample_rows([line], mark)), [])
 
 
@@ -28,14 +29,16 @@ def find_section(source: Source, is_header: HeaderTest) -> Table | None:
             mark, cells = split_line(line)
             folded = [fold(cell) for cell in cells]
             if any(folded) and is_header(folded, before):
-                return Table(part, mark, cells, number, len(cells) + 1)
+                # A quoted cell may span lines, and a table counts rows.
+                rows = sample_rows(list(islice(part.lines(), number)), mark)
+                return Table(part, mark, cells, rows[-1][0] if rows else number, len(cells) + 1)
             before = folded if any(folded) else before
     return None
 
 
-def rows_above(table: Table) -> Iterator[list[str]]:
-    for _, line in zip(range(table.header_row - 1), table.source.lines(), strict=False):
-        yield from (cells for _, cells in sample_rows([line], table.separator) if any(cells))
+def rows_above(table: Table) -> list[list[str]]:
+    rows = sample_rows(list(islice(table.source.lines(), table.header_row + ROWS_SEARCHED)), table.separator)
+    return [cells for number, cells in rows if number < table.header_row and any(cells)]
 
 
 def without_padding(table: Table) -> Table:

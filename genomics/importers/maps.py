@@ -31,7 +31,7 @@ class MapOptions(TableOptions):
 def _recognise(glance: Glance) -> float:
     if not is_manifest(glance.lines) or glance.name.lower().endswith(".bim"):  # that is more often part of a fileset
         return 0
-    return 0.9 if glance.has(ROLES["chromosome"]) or glance.name.lower().endswith(".map") else 0.4
+    return 0.9 if glance.has(ROLES["chromosome"]) or glance.name.lower().endswith(".map") else 0.2
 
 
 @importer("map", MapOptions, _recognise)
@@ -82,7 +82,7 @@ def _read(load: Load, options: MapOptions) -> MarkerList:
     try:
         listed = read_markers(mapped, list(marker_rows(mapped)), options.unit)
     except UnknownUnit as unknown:
-        raise load.source.refuse(f"{unknown}; say which with --unit bp or --unit cm") from None
+        raise load.source.refuse(f"{unknown}; say which with --unit bp, cm or mb") from None
     load.problems += listed.problems
     load.notes += listed.notes
     for marker in listed.markers:

@@ -73,7 +73,8 @@ def test_a_later_report_is_read_in_the_coding_of_the_panel(read):
 
 
 def test_a_manifest_without_the_genome_strand_gives_top(read):
-    batch = read(final_report("AB"), MANIFEST.replace("RefStrand", "Other"))
+    with_indel = MANIFEST.replace("[Controls]", "i1-0_P_F,i1,PLUS,[I/D],Lc2,1,5,PLUS,+\n[Controls]")
+    batch = read(final_report("AB"), with_indel.replace("RefStrand", "Other"))
     assert (batch.coding, columns(batch)) == ("top", columns(read(final_report("Top"))))
 
 
@@ -118,6 +119,10 @@ def test_kasp_repeats_of_a_well_are_merged_and_other_wells_are_other_samples(rea
     assert "without DNA has a call at k1" in said(batch)
 
 
+def test_a_remark_of_two_lines_above_the_data_costs_no_row(read):
+    assert columns(read('Title,"first\nsecond"\n' + KASP + "p,A1,A:G,k1,P\n")) == {"k1": ["A/G"]}
+
+
 def test_snp_info_gives_the_customers_name_unless_the_panel_has_the_labs(read):
     info = "IntertekSNPID,CustomerSNPID,Reference,Alternate,Chromosome,Position\nk1,Rust1,G,A,2,51000\n"
     assert read(KASP + "p,A1,A:A,k1,P\n", info).markers[0][:6] == ("Rust1", 3, "2", 51000, "G", "A")
@@ -149,6 +154,11 @@ def test_a_diploid_dartag_dose_counts_ref(read):
 def test_dartag_scores_in_the_form_of_dartseq_are_not_read_as_doses(read):
     batch = read("MarkerID,AlleleRef,AlleleAlt,FreqHomRef,P,Q,R\nd1,A,G,0.33,0,1,2\n")
     assert columns(batch) == {"d1": ["A/A", "G/G", "A/G"]}
+
+
+def test_snps_of_one_tag_get_places_of_their_own(read):
+    batch = read("AlleleID,CloneID,SNP,SnpPosition,Chrom_v1,ChromPos_v1,P\na,1,5:A>G,5,2,100,0\nb,1,9:A>G,9,2,100,1\n")
+    assert (list(batch.markers.position), batch.assembly) == ([105, 109], "v1")
 
 
 def test_two_rows_are_paired_in_any_order(read):

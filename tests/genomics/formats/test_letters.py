@@ -155,6 +155,7 @@ def test_a_fault_is_named_with_its_place(read, content, message):
         "plot,line,block,rep,yield,height,days\n1,A,A,1,2.5,80,71\n2,G,B,1,2.1,75,70\n",
         "line,m1,m2,m3,m4\nL1,0,1,2,NA\nL2,2,2,0,0\n",
         "marker,chr,pos,L1,L2\nm1,1,5,0,2\nm2,1,9,2,2\n",
+        "line,2021,2022,2023\nL1,4.1,5.2,3.9\nL2,4.4,5.0,4.2\n",
         "sample,line\nA01,B73\nA02,Mo17\n",
         "",
     ],
@@ -210,6 +211,13 @@ def test_flapjack_reads_back(tmp_path_factory, panel):
     places.write_bytes(b"".join(write_flapjack_map(markers, warnings.append)))
     assert_reads_back(read_path(data, places), *panel)
     assert not warnings
+
+
+def test_an_export_without_letters_or_places_reads_back_as_a_and_b(read):
+    markers, warnings = Markers([MarkerInfo("m1", 0), MarkerInfo("m2", 1)]), []
+    data = b"".join(write_flapjack(markers, [("P", np.array([1, 0], dtype=np.int8))], warnings.append))
+    assert columns(read(data, b"".join(write_flapjack_map(markers, warnings.append)))) == {"m1": ["A/B"], "m2": ["A/A"]}
+    assert len(warnings) == 2
 
 
 def test_writers_invent_no_bases(read):

@@ -55,8 +55,8 @@ def _rows(source: Source) -> Iterator[tuple[int, list[str]]]:
     """Cells are separated by tabs where a name may hold spaces."""
     problems, found = list[Problem](), False
     for number, line in enumerate(source.lines(), start=1):
-        by_tabs = line.strip().split("\t")
-        cells = [tidy(cell) for cell in (by_tabs if len(by_tabs) == 6 else line.split())]
+        by_tabs = [cell for cell in line.split("\t") if cell.strip()]
+        cells = [tidy(cell).strip('"') for cell in (by_tabs if len(by_tabs) == 6 else line.split())]
         if len(cells) == 6:
             found = True
             yield number, cells
@@ -78,12 +78,14 @@ def _read_markers(bim: Source) -> tuple[Markers, NDArray[np.bool_]]:
     """With where the first allele is the only one. It is then REF."""
     markers, only_alt, problems = Markers(), bytearray(), []
     for number, (chromosome, name, linkage, place, alt, ref) in _rows(bim):
+        column = "position"
         try:
             position = int(place) if place.isascii() and place.isdigit() and len(place) < 19 else None
             position = max(0, parse_whole(place, -(10**18), 10**18)) if position is None else position
+            column = "centimorgans"
             centimorgans = 0.0 if linkage == "0" else parse_number(linkage, {"."})
         except NotANumber as error:
-            problems.append(Problem(str(error), number, "position"))
+            problems.append(Problem(str(error), number, column))
             continue
         ref, alt = ("" if allele in _NO_ALLELE else allele.upper() for allele in (ref, alt))
         if ref == alt != "":

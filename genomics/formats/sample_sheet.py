@@ -8,10 +8,11 @@ from core.tables.source import Source
 from core.text import fold, some
 
 _IDS = ("labid", "labsampleid", "sampleid", "subjectid", "dnaid", "barcode", "sample", "id", "samplename", "labname")
-_LINES = (
+_ONLY_LINES = (
     *("germplasm", "germplasmname", "line", "linename", "accession", "accessionname", "genotype", "variety"),
-    *("cultivar", "designation", "taxa", "entry", "samplename", "customerid", "customersampleid", "name"),
+    *("cultivar", "designation", "taxa"),
 )
+_LINES = (*_ONLY_LINES, "samplename", "customerid", "customersampleid", "name")
 _MOST_COLUMNS = 40
 
 
@@ -56,9 +57,8 @@ def _find_columns(table: Table, rows: list[list[str]], samples: Container[str]) 
     if table.header[ids] in samples:
         cause = "this row holds a sample, but the first must head the columns, as sample and germplasm"
         raise table.source.refuse(cause, table.header_row)
-    others = [place for place, heading in enumerate(folded) if place != ids and heading]
-    named = [place for heading in _LINES for place in others if folded[place] == heading]
-    if not named and (len(others) != 1 or folded[ids] in _LINES[:-4]):
+    named = [place for heading in _LINES for place, own in enumerate(folded) if own == heading and place != ids]
+    if not named or (folded[ids] in _ONLY_LINES and folded[named[0]] not in _ONLY_LINES):
         cause = f"no column for the line among {some(table.header, 12)}; head it germplasm, and the lab's ids sample"
         raise table.source.refuse(cause, table.header_row)
-    return ids, (named or others)[0]
+    return ids, named[0]

@@ -90,7 +90,7 @@ def test_any_of_plinks_files_brings_the_others_and_all_are_kept(winnow, programm
 
 @pytest.mark.parametrize(
     "sheet",
-    [SHEET, SHEET.replace(",", ";").encode("utf-16"), "tube\tplant\nS01\tNipper\nS02\t Nipper\nS03\t007\nS04\tX\n"],
+    [SHEET, SHEET.replace(",", ";").encode("utf-16"), "tube\tVariety\nS01\tNipper\nS02\t Nipper\nS03\t007\nS04\tX\n"],
 )
 def test_a_sample_sheet_gives_the_lines_and_samples_keep_their_ids(load, write, exported, sheet):
     load(LAB, "--sample-sheet", write(sheet, "sheet.csv"))
@@ -105,7 +105,8 @@ def test_a_sample_sheet_gives_the_lines_and_samples_keep_their_ids(load, write, 
         (SHEET + "2,S01,Other\n", 'sheet.csv, row 5, column "Line": the sample S01 is "Other" here'),
         ("S01,A\nS02,B\nS03,C\n", "the first must head the columns"),
         ("sample,line\nX,A\n", "no column holds the names"),
-        ("line,note\nS01,a\nS02,b\nS03,c\n", "no column for the line"),
+        ("line,sample name\nS01,a\nS02,b\nS03,c\n", "no column for the line"),
+        ("sample,plate\nS01,1\nS02,1\nS03,1\n", "no column for the line"),
     ],
 )
 def test_a_sheet_that_leaves_a_line_open_is_refused(load, write, sheet, message):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from core.figures import COLOURS, figure, plain
 from core.sections import Figure
 from genomics.formats.batch import MISSING, NO_POSITION, Calls, MarkerInfo
-from genomics.formats.places import MEGABASE
+from genomics.formats.places import MEGABASE, shown_place
 from genomics.genome import GenomeMap
 
 _COLOURS = (COLOURS[0], "#BBBBBB", COLOURS[1])
@@ -70,7 +70,7 @@ def draw(
     lines: Sequence[str], markers: Sequence[MarkerInfo], calls: Calls, shades: Calls, legend: Sequence[str]
 ) -> Figure:
     """Markers are equally wide, so that none is hidden by its neighbours."""
-    labels = [plain(f"{marker.name}, {_place(marker)}") for marker in markers]
+    labels = [plain(f"{marker.name}, {shown_place(marker)}") for marker in markers]
     spelt = np.array([_letters(marker) for marker in markers], dtype=object)
     cells = {
         "type": "heatmap",
@@ -114,12 +114,6 @@ def _letters(marker: MarkerInfo) -> list[str]:
     """For 0, 1 and 2 copies, and for no call."""
     ref, alt = plain(marker.ref or "REF"), plain(marker.alt or "ALT")
     return [f"{ref}/{ref}", f"{ref}/{alt}", f"{alt}/{alt}", "no call"]
-
-
-def _place(marker: MarkerInfo) -> str:
-    places = [f"{marker.position:,} bp"] if marker.position else []
-    places += [] if marker.centimorgans is None else [f"{marker.centimorgans:g} cM"]
-    return f"{marker.chromosome} {', '.join(places)}".strip() or "no position"
 
 
 def _ticks(markers: Sequence[MarkerInfo], starts: list[int]) -> tuple[dict[int, str], str]:

@@ -24,7 +24,8 @@ _ROW_OF_NAMES = 7
 def _described(header: list[str], starred: list[list[str]]) -> list[int]:
     """The columns that are not samples: those below stars, or else all up to the last usual heading."""
     if starred:
-        return [place for place, cell in enumerate(starred[0][: len(header)]) if cell in ("*", "")]
+        cells = starred[0][: len(header)]
+        return [place for place, cell in enumerate(cells) if cell == "*" or (not cell and "*" in cells[place:])]
     usual = (place for place, heading in enumerate(header) if _DESCRIPTIVE.fullmatch(heading.replace(" ", "")))
     return list(range(max(usual, default=0) + 1))
 

@@ -10,7 +10,7 @@ from core.tables.reader import read_table
 from core.tables.source import Source
 from core.text import counted, fold, some
 from genomics.formats.alphabet import AB, DELETION, Alphabet, hapmap_call
-from genomics.formats.batch import Batch, Hints, MarkerInfo, Piece, SampleInfo
+from genomics.formats.batch import Batch, Hints, Markers, Piece, SampleInfo
 from genomics.formats.grid import Grid
 from genomics.formats.layout import Columns, refuse_blank_headings
 from genomics.formats.letters import LetterCalls
@@ -19,7 +19,7 @@ from genomics.formats.sections import places_by_heading, without_padding
 _HEADER = "rs# alleles chrom pos strand assembly# center protLSID assayLSID panelLSID QCcode".split()  # noqa: SIM905
 _FIXED = re.compile(r"rs(id)?|alleles|chr(om(osome)?)?|pos(ition)?|strand|assembly|cent(er|re)|\w+lsid|panel|qccode")
 _LISTED = re.compile(r"[ACGT]+|[BID+-]")
-_ONE_LETTER = set("ACGTBID+-")
+_ONE_LETTER, _INDEL = set("ACGTBID+-"), set("+-")
 
 
 def is_header(folded: Sequence[str]) -> bool:
@@ -50,6 +50,7 @@ def read_hapmap(source: Source, hints: Hints) -> Batch:
             on_minus.append(marker.name)
 
     batch = calls.finish("HapMap")
+    _spell_indels(batch.markers, hints)
     named = sorted(name for name in assemblies if not is_missing(name))
     batch.assembly = named[0] if len(named) == 1 else ""
     if len(named) > 1:
@@ -61,6 +62,15 @@ def read_hapmap(source: Source, hints: Hints) -> Batch:
 
 def _listed(alleles: str) -> list[str]:
     return [allele for allele in alleles.upper().split("/") if _LISTED.fullmatch(allele) and alleles != DELETION]
+
+
+def _spell_indels(markers: Markers, hints: Hints) -> None:
+    """+ and - stand for the longer and the shorter of the panel's alleles."""
+    for place, (name, ref, alt) in enumerate(zip(markers.name, markers.ref, markers.alt, strict=True)):
+        if {ref, alt} == _INDEL and (known := hints.known_alleles.get(name)):
+            signs = _letters(*known)
+            if signs and set(signs) == _INDEL:
+                markers.ref[place], markers.alt[place] = known if signs[0] == ref else known[::-1]
 
 
 def write_hapmap(
@@ -75,7 +85,7 @@ def write_hapmap(
     for piece in pieces:
         lines = []
         for marker, calls in zip(piece.markers, np.ascontiguousarray(piece.calls.T), strict=True):
-            if not (letters := _letters(marker)):
+            if not (letters := _letters(marker.ref, marker.alt)):
                 left_out.append(marker.name)
                 continue
             if letters != (marker.ref, marker.alt):
@@ -97,8 +107,8 @@ def write_hapmap(
         warn(f"{counted(unnamed_calls, 'call')} with an ALT allele whose letter is unknown, written as missing.")
 
 
-def _letters(marker: MarkerInfo) -> tuple[str, str] | None:
-    ref, alt = marker.ref, marker.alt
+def _letters(ref: str, alt: str) -> tuple[str, str] | None:
+    """The alleles as HapMap can write them, if it can."""
     if not ref:
         return AB
     if {ref, alt} <= {*_ONE_LETTER, ""}:

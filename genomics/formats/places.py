@@ -67,5 +67,11 @@ def describe(name: str, row: int, facts: Mapping[str, str]) -> MarkerInfo:
     return MarkerInfo(name, row, chromosome, position, ref, alt, centimorgans)
 
 
+def shown_place(marker: MarkerInfo) -> str:
+    places = [f"{marker.position:,} bp"] if marker.position else []
+    places += [] if marker.centimorgans is None else [f"{marker.centimorgans:g} cM"]
+    return (" and ".join(places) or "no position") + (f" on {marker.chromosome}" if marker.chromosome else "")
+
+
 def _allele(text: str) -> str:
     return "" if text != "-" and is_missing(text) else text.upper()

@@ -13,6 +13,7 @@ from core.tables.glance import Glance
 from core.text import counted, some, tidy
 from genomics.formats.batch import MarkerInfo, Markers
 from genomics.formats.maps import ROLES, UNITS, MarkerList, UnknownUnit, marker_rows, read_markers, without_header
+from genomics.formats.places import shown_place
 from genomics.formats.readers import is_manifest
 from genomics.markers import UNSPECIFIED, assemblies_of, may_be_one_genome, stored_markers, update_markers
 from genomics.models import Assembly, Panel
@@ -56,7 +57,8 @@ def load_map(load: Load, options: MapOptions) -> None:
     outcomes = [(old, new, own) for (old, new), own in zip(pairs, placing.markers, strict=True)]
     for old, new, own in outcomes if not options.overwrite else ():
         if new.name and _is_replaced(old, new, own):
-            load.problem(f"{old.name} is stored at {_shown(old)}; --overwrite would make it {_shown(own)}", new.row)
+            cause = f"{old.name} is stored at {shown_place(old)}; --overwrite would make it {shown_place(own)}"
+            load.problem(cause, new.row)
     load.settle()
 
     bad_rows = load.bad_rows
@@ -159,12 +161,6 @@ def _is_replaced(old: MarkerInfo, given: MarkerInfo, own: MarkerInfo) -> bool:
         return False
     regrouped = old.chromosome != own.chromosome and given.centimorgans is not None and not given.position
     return regrouped or own.centimorgans is None or abs(own.centimorgans - old.centimorgans) > _SAME_CENTIMORGANS
-
-
-def _shown(marker: MarkerInfo) -> str:
-    places = [f"{marker.position:,} bp"] if marker.position else []
-    places += [] if marker.centimorgans is None else [f"{marker.centimorgans:g} cM"]
-    return f"{' and '.join(places)} on {marker.chromosome}"
 
 
 def _store(panel: Panel, changed: list[MarkerInfo], genome: str | None, whole_panel: bool) -> set[int]:

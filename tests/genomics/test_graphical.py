@@ -37,7 +37,7 @@ def test_alleles_are_drawn_in_genome_order_with_names_as_text(view):
     response = view()
     cells = drawn(response)
     assert [label.partition(",")[0] for label in cells["x"]] == ["m1", "m2", "m3", "m4", "m5"]
-    assert (cells["x"][0], cells["y"]) == ("m1, Ha2 1,000,000 bp", ["007", "&lt;b&gt;Kid", "Dad", "Mum"])
+    assert (cells["x"][0], cells["y"]) == ("m1, 1,000,000 bp on Ha2", ["007", "&lt;b&gt;Kid", "Dad", "Mum"])
     assert (cells["z"][0], cells["text"][0]) == ([2, 0, None, 2, 0], ["T/T", "A/A", "no call", "T/T", "G/G"])
     assert "<b>Kid" not in response.text
 

@@ -123,6 +123,8 @@ def test_hapmap_indels_and_gaps(read):
         ["A/A", ".", ".", "."],
         ["A/A", "-/-", ".", "A/A"],
     ]
+    spelt = read(hapmap("+/- + 0 -", "-/+ + 0 -"), known_alleles={"m0": ("A", "AT"), "m1": ("-", "TA")})
+    assert columns(spelt) == {"m0": ["AT/AT", "A/AT", "A/A"], "m1": ["TA/TA", "-/TA", "-/-"]}
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def outcomes(nursery: Nursery, error_rate: float) -> Iterator[tuple[str, bool]]:
     """Each question that the checks answer, without being told the error rate."""
     calls = nursery.calls(error_rate)
     pedigree = Pedigree(calls, nursery.records, Pedigree(calls, nursery.records).likely_error_rate())
-    alike = NearIdentical.among(calls, np.arange(len(calls)), usual_difference(pedigree.error_rate))
+    alike = NearIdentical.among(calls, np.arange(len(calls)), usual_difference(pedigree.error_rate, calls.shape[1]))
     pairs = set(zip(alike.first.tolist(), alike.second.tolist(), strict=True))
     search = ParentSearch(pedigree, pairs)
     yield from (("copies found", pair in pairs) for pair in nursery.copies)

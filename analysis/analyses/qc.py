@@ -25,7 +25,7 @@ class QcOptions(MarkerStatsOptions):
     )
     max_difference: float | None = option(
         None,
-        "Near-identical samples differ at no more of their calls. Unless given, 0.05 or three times the error rate.",
+        "Near-identical samples differ at no more of their calls. Unless given, about three times the error rate.",
         metavar="F",
         low=0,
         high=0.3,

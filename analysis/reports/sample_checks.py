@@ -154,8 +154,8 @@ def sections(checks: Stored) -> list[Section]:
         ),
         PARENTS.section(
             "Likeliest true parents",
-            "The best pairs among the genotyped lines. If none fits, a parent has no sample. A candidate may be a sib "
-            "when its own parents would explain the sample as well.",
+            "The best pairs among the genotyped lines. If none fits, a parent probably has no sample. A candidate may "
+            "be a sib when its own parents would explain the sample as well.",
             PARENTS.records(checks),
         ),
         HYBRIDS.section(

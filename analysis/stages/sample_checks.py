@@ -97,7 +97,7 @@ class ChecksStage(Stage):
         pedigree = Pedigree(by_line(snapshot, calls), parents)
         pedigree = replace(pedigree, error_rate=parameters["error_rate"] or pedigree.likely_error_rate())
         if (difference := parameters["max_difference"]) is None:
-            difference = usual_difference(pedigree.error_rate)
+            difference = usual_difference(pedigree.error_rate, len(columns))
         alike = NearIdentical.among(calls, line_of, difference)
         copies = list(zip(line_of[alike.first].tolist(), line_of[alike.second].tolist(), strict=True))
         relations = [pedigree.relation(*pair) for pair in copies]

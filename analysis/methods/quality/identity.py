@@ -16,9 +16,9 @@ _FEWEST_FOR_FREQUENCIES = 20
 _ROWS = 32
 
 
-def usual_difference(error_rate: float) -> float:
-    """Two samples of one line differ at about twice the error rate."""
-    return max(0.05, round(3 * error_rate, 3))
+def usual_difference(error_rate: float, markers: int) -> float:
+    """Two samples of one line differ at about twice the error rate, and on a small panel by a call or two more."""
+    return round(3 * error_rate + 2 / max(markers, 100), 3)
 
 
 class Differences(NamedTuple):

@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
                 'verbose_name_plural': 'assemblies',
                 'ordering': ['name'],
                 'constraints': [models.UniqueConstraint(fields=('programme', 'name'), name='assembly_name_unique')],
+                'triggers': [pgtrigger.compiler.Trigger(name='never_deleted', sql=pgtrigger.compiler.UpsertTriggerSql(func="RAISE EXCEPTION 'pgtrigger: Cannot delete rows from % table', TG_TABLE_NAME;", hash='70ad8898b7a7d06697069e456364959ea54add6a', operation='DELETE', pgid='pgtrigger_never_deleted_9ae63', table='genomics_assembly', when='BEFORE'))],
             },
         ),
         migrations.CreateModel(
@@ -54,7 +55,7 @@ class Migration(migrations.Migration):
                 ('chromosome', core.models.fields.NameField(blank=True, max_length=255)),
                 ('position', models.BigIntegerField(null=True)),
                 ('centimorgans', models.FloatField(null=True)),
-                ('assembly', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='genomics.assembly')),
+                ('assembly', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='genomics.assembly')),
                 ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
                 ('panel', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='markers', to='genomics.panel')),
             ],

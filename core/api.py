@@ -1,12 +1,13 @@
 """What every API route shares: tokens, paging, filters, CSV and the shape of errors."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import django_filters
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.utils.http import content_disposition_header
 from django.views.defaults import page_not_found
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -17,6 +18,7 @@ from rest_framework.response import Response
 
 from core.models import ApiToken, User
 from core.tables.writer import csv_lines
+from core.ui.downloads import attachment
 
 
 class TokenAuthentication(authentication.BaseAuthentication):
@@ -55,6 +57,19 @@ class Paging(pagination.PageNumberPagination):
             raise exceptions.ValidationError({"page_size": invalid.detail}) from None
 
 
+@dataclass(frozen=True)
+class Regenerated:
+    """Rows to page through that are made again for each look, since there may be too many to hold."""
+
+    rows: Callable[[], Iterable[Any]]
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self.rows())
+
+    def __getitem__(self, page: slice) -> list[Any]:
+        return list(islice(self.rows(), page.start, page.stop))
+
+
 @extend_schema_field(bool)
 class YesNoFilter(django_filters.TypedChoiceFilter):
     """Unlike the library's own, it refuses what it cannot read."""
@@ -91,10 +106,7 @@ def wants_csv(request: Request) -> bool:
 
 def csv_response(name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> HttpResponse:
     """Every row, never a page: a spreadsheet cannot show that more were to come."""
-    disposition = content_disposition_header(True, f"{name}.csv") or ""
-    return HttpResponse(
-        csv_lines(columns, rows), "text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
-    )
+    return HttpResponse(csv_lines(columns, rows), "text/csv; charset=utf-8", headers=attachment(f"{name}.csv"))
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -54,6 +54,7 @@ class Section:
     columns: Sequence[str] = ()
     rows: Sequence[Sequence[Any]] = ()
     figures: Sequence[Figure] = ()
+    large_figures: bool = False
     warnings: Sequence[str] = ()
     links: Sequence[Link] = ()
 

@@ -75,4 +75,4 @@ class LinkageDisequilibrium(Analysis):
 
     def report(self, run: Run, query: Mapping[str, str]) -> list[Section]:
         [region] = Stored(run).needs
-        return [Section("Heat map", figures=[linkage.heat_map(region)]), linkage.strongest(region)]
+        return [Section("Heat map", large_figures=True, figures=[linkage.heat_map(region)]), linkage.strongest(region)]

@@ -2,7 +2,7 @@ from typing import Any
 
 import django_filters
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
 from rest_framework import exceptions, mixins, serializers
 from rest_framework.decorators import action
@@ -13,9 +13,10 @@ from analysis.api.base import TABLE_RENDERERS, TableViewSet
 from analysis.engine.declaration import analyses
 from analysis.models import Publication, Run
 from core.access import Action
-from core.api import YesNoFilter, csv_response, refuse_unknown, wants_csv
+from core.api import Regenerated, YesNoFilter, refuse_unknown, wants_csv
 from core.errors import Refusal
 from core.models import Import
+from core.ui.downloads import table_response
 
 
 class RunSerializer(serializers.ModelSerializer):
@@ -89,7 +90,7 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TableViewSet):
         responses={(200, "application/json"): TABLE_PAGE, (200, "text/csv"): str},
     )
     @action(detail=True, url_path="tables/(?P<table>[a-z_]+)", url_name="table", renderer_classes=TABLE_RENDERERS)
-    def result_table(self, request: Request, table: str, **kwargs: Any) -> HttpResponse:
+    def result_table(self, request: Request, table: str, **kwargs: Any) -> HttpResponseBase:
         """One of a finished run's result tables."""
         refuse_unknown(request)
         run = self.get_object()
@@ -101,6 +102,7 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, TableViewSet):
             raise exceptions.NotFound(str(refusal)) from refusal
         rows = result.rows(run)
         if wants_csv(request):
-            return csv_response(f"run-{run.pk}-{table}", result.columns, rows)
-        page = self.paginate_queryset(rows if isinstance(rows, QuerySet) else list(rows)) or ()
+            return table_response(f"run-{run.pk}-{table}.csv", result.columns, rows)  # streamed: it may be huge
+        paged: Any = rows if isinstance(rows, QuerySet) else Regenerated(lambda: result.rows(run))
+        page = self.paginate_queryset(paged) or ()
         return self.get_paginated_response([dict(zip(result.columns, row, strict=True)) for row in page])

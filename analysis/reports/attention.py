@@ -58,7 +58,7 @@ def about_runs(programme: Programme) -> Iterator[Item]:
     asked = (
         runs.filter(~Exists(of_updates))
         .annotate(asked=Max("requests__created_at"))
-        .filter(asked__gt=timezone.now() - _RECENT)
+        .filter(asked__gt=timezone.now() - _RECENT, derivation=None)
     )
     latest = {
         method: (pk, moment) for method, pk, moment in asked.order_by("asked").values_list("method", "pk", "asked")

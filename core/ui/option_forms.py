@@ -27,7 +27,7 @@ class _LinesField(forms.CharField):
 
 
 def _field(item: Option, programme: Programme) -> forms.Field:
-    label = item.name.replace("_", " ").capitalize().replace("maf", "MAF")
+    label = item.name.replace("_", " ").capitalize().replace("maf", "MAF").replace(" pic", " PIC")
     common: dict[str, Any] = {
         "label": label,
         "help_text": item.help,

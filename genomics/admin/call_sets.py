@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
 
 from core.access import Action
@@ -13,7 +13,7 @@ from genomics.admin.exporting import ExportsCalls
 from genomics.admin.graphical import GraphicalGenotypes
 from genomics.columns import panel_indexes
 from genomics.derived import USABLE
-from genomics.models import CallSet, Sample, Standing
+from genomics.models import CallSet, Member, Sample, Standing
 
 _MEMBERS_SHOWN = 200
 
@@ -54,7 +54,9 @@ def _members(call_set: CallSet) -> list[Section]:
         members.values_list("sample__panel__name", "standing").annotate(Count("pk")).order_by("sample__panel__name")
     )
     totals = [(panel, Standing(standing).label, count) for panel, standing, count in counts]
-    odd = members.exclude(standing=Standing.KEPT, doubt="").order_by("-doubt", "sample__name")
+    set_aside = Q(call_set=call_set) & ~Q(standing=Standing.KEPT)
+    odd = Member.objects.filter(set_aside | ~Q(doubt=""), call_set__in=call_set.lineage(), sample__excluded=False)
+    odd = odd.order_by("-doubt", "sample__name")
     rows = [
         (Link.to(Sample(pk=pk), name), Standing(standing).label, doubt)
         for pk, name, standing, doubt in odd.values_list("sample", "sample__name", "standing", "doubt")[:_MEMBERS_SHOWN]

@@ -34,7 +34,8 @@ class ExportsCalls(ScopedAdmin):
         ]
 
     def choose_export(self, request: HttpRequest, call_set: CallSet) -> HttpResponse:
-        form, sections = _form(call_set, request.POST if request.method == "POST" else None), []
+        form = _form(call_set, request.POST if request.method == "POST" else None)
+        sections = [Section(f"Export {call_set}", "Whatever is left empty is not narrowed down.")]
         may_queue = self.may(request, Action.RECORD, call_set)
         if form.is_valid():
             try:

@@ -10,7 +10,7 @@ from core.importing import Load, LoadOptions, importer
 from core.models.fields import NAME_LENGTH
 from core.options import option
 from core.tables.glance import Glance
-from core.text import tidy
+from core.text import some, tidy
 from genomics.alignment import KnownAlleles, align, store_markers
 from genomics.derived import set_name
 from genomics.formats import plink
@@ -107,7 +107,9 @@ def load_genotypes(load: Load, options: GenotypeOptions) -> None:
 def _panel(load: Load, name: str) -> Panel:
     name = tidy(name)
     if not 0 < len(name) <= NAME_LENGTH:
-        raise Refusal(f"--panel needs a name of 1 to {NAME_LENGTH} characters.")
+        stored = some(load.programme.panels.all(), 20)
+        choice = f"one of {stored}, or a new one" if stored else "a new one"
+        raise Refusal(f"--panel must name the platform of these calls: {choice} of up to {NAME_LENGTH} characters.")
     panel = Panel.objects.filter(programme=load.programme, name__iexact=name).first()
     if panel is None:
         panel = Panel.objects.create(programme=load.programme, name=name, source=load.record)

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+import pgtrigger
 from django.db import models
 
 from breeding.models import Germplasm
@@ -25,6 +26,7 @@ class Assembly(Scoped):
         verbose_name_plural = "assemblies"
         ordering = ["name"]
         constraints = [models.UniqueConstraint(fields=["programme", "name"], name="assembly_name_unique")]
+        triggers = [pgtrigger.Protect(name="never_deleted", operation=pgtrigger.Delete)]
 
     def __str__(self) -> str:
         return self.name
@@ -70,7 +72,10 @@ class Marker(Imported):
     name = NameField()
     ref = models.TextField("REF", blank=True)
     alt = models.TextField("ALT", blank=True)
-    assembly = models.ForeignKey(Assembly, models.PROTECT, null=True, related_name="+", db_index=False)
+    # Assemblies are never deleted, so a constraint would only cost each of millions of markers a look-up.
+    assembly = models.ForeignKey(
+        Assembly, models.PROTECT, null=True, related_name="+", db_index=False, db_constraint=False
+    )
     chromosome = NameField(blank=True)
     position = models.BigIntegerField(null=True)
     centimorgans = models.FloatField(null=True)

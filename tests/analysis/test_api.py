@@ -45,7 +45,7 @@ def client_for(token):
 
 def rows(response):
     assert response["Content-Type"] == "text/csv; charset=utf-8"
-    return list(csv.DictReader(io.StringIO(response.content.decode())))
+    return list(csv.DictReader(io.StringIO(response.getvalue().decode())))
 
 
 def test_a_client_finds_the_ranked_list_from_the_root(api, winnow):

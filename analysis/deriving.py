@@ -17,7 +17,7 @@ from core.models import User
 from core.progress import Reporter
 from genomics.columns import panel_indexes
 from genomics.derived import Verdict, add_members, create_set, newest_set, next_version, set_name
-from genomics.formats.packing import Typed
+from genomics.formats.batch import Typed
 from genomics.models import CallSet, Encoding, Sample
 
 

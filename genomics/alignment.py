@@ -12,11 +12,11 @@ from core.importing import Load
 from core.models.fields import NAME_LENGTH
 from core.text import counted, natural_key, some
 from genomics.calls import as_slice
-from genomics.formats.batch import MISSING, NO_DOSAGE, NO_POSITION, Batch, MarkerInfo, Markers
-from genomics.formats.packing import UNPHASED, Typed
+from genomics.formats.batch import MISSING, NO_DOSAGE, NO_POSITION, Batch, MarkerInfo, Markers, Typed
+from genomics.formats.packing import UNPHASED
 from genomics.genome import GenomeMap
 from genomics.markers import UNSPECIFIED, add_markers, assemblies_of, may_be_one_genome, update_markers
-from genomics.merging.alleles import SWAP, Recoding, complement, completed
+from genomics.merging.alleles import SWAP, Recoding, completed, other_strand
 from genomics.merging.comparing import Side, check_counted_alleles, compare
 from genomics.merging.matching import NEW, chromosome_key, match, repeated_names
 from genomics.merging.strands import CannotMerge, Comparison, Orientation, orient
@@ -199,7 +199,7 @@ def _completions(
         marker, fuller = given[column], (known := stored[places[column]])
         if not known.alt and turned.codes[column] <= SWAP:
             letters = given.alleles(column)
-            ref, alt = completed((known.ref, known.alt), complement(letters) if turned.flipped[column] else letters)
+            ref, alt = completed((known.ref, known.alt), other_strand(letters) if turned.flipped[column] else letters)
             fuller = fuller._replace(ref=ref, alt=alt)
         elsewhere = known.chromosome not in ("", marker.chromosome)
         if marker.position is not None and (elsewhere or known.position not in (None, marker.position)):

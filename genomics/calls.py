@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from core.database import copy_rows
 from genomics.consensus import OWN, LineCalls, line_calls
-from genomics.formats.batch import MISSING, NO_DOSAGE, Calls
-from genomics.formats.packing import UNPHASED, Typed, deflate, inflate, pack, unpack
+from genomics.formats.batch import MISSING, NO_DOSAGE, Calls, Typed
+from genomics.formats.packing import UNPHASED, deflate, inflate, pack, unpack
 from genomics.models import CallBlock, CallSet
 
 BLOCK_MARKERS = 8192

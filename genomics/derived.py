@@ -15,7 +15,7 @@ from core.models.fields import NAME_LENGTH
 from core.text import some, tidy
 from genomics.calls import write_calls
 from genomics.columns import pack_columns
-from genomics.formats.packing import Typed
+from genomics.formats.batch import Typed
 from genomics.models import CallSet, Member, Panel, SetKind, Standing
 from genomics.models.call_sets import OBSERVED_NAME
 

@@ -19,7 +19,7 @@ from core.text import counted
 from genomics.calls import in_pieces, read_typed
 from genomics.choices import CallsChoice
 from genomics.derived import Verdict
-from genomics.formats.packing import Typed
+from genomics.formats.batch import Typed
 from genomics.models import CallSet, SetKind, Standing
 from genomics.samples import Samples
 

@@ -14,7 +14,7 @@ from analysis.models.publishing import GenomicMethod
 from analysis.reports import breeding_values, fields
 from analysis.reports.choosing import choose_trait
 from analysis.stages.genomic_model import GenomicModelStage, ModelSettings, plan_genomic_model
-from analysis.stages.genotypes import Samples, call_set_in
+from analysis.stages.genotypes import call_set_in
 from analysis.stages.line_blues import plan_line_blues
 from analysis.stages.scoring import ScoringStage, plan_scoring
 from breeding.models import Plot, Trait, Trial
@@ -23,6 +23,7 @@ from core.models import Programme
 from core.options import option
 from core.sections import Section
 from genomics.columns import each_marker
+from genomics.samples import Samples
 
 BASE_NAMES = {"tested": "tested lines", "checks": "checks"}
 _MODEL_FIGURES = (

@@ -12,11 +12,12 @@ from analysis.methods.accuracy import Accuracy, accuracy_within, families, mean_
 from analysis.methods.common import DataError, Floats, Ints, Progress, no_progress
 from analysis.methods.prediction import Training, assign_folds, cross_validate
 from analysis.stages.genomic_model import ModelSettings
-from analysis.stages.genotypes import Samples, TrainingSet, calls_in, known, places_of
+from analysis.stages.genotypes import TrainingSet, calls_in, known, places_of
 from analysis.stages.line_blues import Records
 from breeding.models import Parentage, Trait, Trial
 from core.errors import Refusal
 from core.text import natural_key
+from genomics.samples import Samples
 
 FIVE_FOLD, LEAVE_YEAR_OUT, FORWARD = SCHEMES = ("five-fold", "leave-year-out", "forward")
 FEWEST_NEW_LINES = 20

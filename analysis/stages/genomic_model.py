@@ -7,10 +7,11 @@ from analysis.engine.stage import Output, Stage, Step, Stored
 from analysis.methods.common import DataError, Progress
 from analysis.methods.prediction import Filters, MarkerModel, Sampling, fit_bayesr, fit_gblup
 from analysis.models.publishing import GenomicMethod
-from analysis.stages.genotypes import Samples, TrainingSet, calls_in
+from analysis.stages.genotypes import TrainingSet, calls_in
 from breeding.models import Trait
 from core.errors import Refusal
 from core.text import counted, some
+from genomics.samples import Samples
 
 _MODEL = "model_"
 

@@ -10,8 +10,6 @@ from analysis.methods.prediction import Filters, Training, apply_filters
 from genomics.calls import Columns, read_line_calls
 from genomics.consensus import LineCalls
 from genomics.models import CallSet
-from genomics.samples import SampleRow as SampleRow
-from genomics.samples import Samples as Samples
 
 
 def call_set_in(snapshot: dict[str, Any]) -> CallSet:

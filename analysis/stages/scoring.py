@@ -12,11 +12,12 @@ from analysis.methods.common import Progress
 from analysis.methods.prediction import predict
 from analysis.models import Gebv
 from analysis.stages.genomic_model import stored_model
-from analysis.stages.genotypes import Samples, calls_in, places_of, select
+from analysis.stages.genotypes import calls_in, places_of, select
 from breeding.models import Trait
 from core.errors import Refusal
 from core.text import counted, some
 from genomics.consensus import OWN, LineCalls
+from genomics.samples import Samples
 
 
 def plan_scoring(trait: Trait, model: Step, samples: Samples, base_name: str, base_ids: Collection[int]) -> Step:

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genomics.formats.batch import MISSING, Calls
-from genomics.formats.batch import Typed as Typed
 
 UNPHASED, ALT_SECOND, ALT_FIRST = 0, 1, 2
 """The phase of a heterozygote: 0/1, 0|1 and 1|0. That of a homozygote is UNPHASED."""

@@ -15,8 +15,7 @@ import numpy as np
 
 from core.errors import BadFile, Problem
 from core.tables.source import Source
-from genomics.formats.batch import MOST_PROBLEMS, Batch, Hints, Loss, SampleInfo
-from genomics.formats.packing import Typed
+from genomics.formats.batch import MOST_PROBLEMS, Batch, Hints, Loss, SampleInfo, Typed
 from genomics.formats.spool import Spool
 from genomics.formats.vcf_records import (
     FIXED_COLUMNS,

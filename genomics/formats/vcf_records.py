@@ -9,9 +9,9 @@ from functools import cache
 import numpy as np
 
 from core.text import counted, some, tidy
-from genomics.formats.batch import DOSAGE_STEPS, MISSING, NO_DOSAGE, Calls, Hints, Loss, MarkerInfo, Markers
-from genomics.formats.packing import ALT_FIRST, ALT_SECOND, UNPHASED, Typed
-from genomics.merging.alleles import complement
+from genomics.formats.batch import DOSAGE_STEPS, MISSING, NO_DOSAGE, Calls, Hints, Loss, MarkerInfo, Markers, Typed
+from genomics.formats.packing import ALT_FIRST, ALT_SECOND, UNPHASED
+from genomics.merging.alleles import other_strand
 
 FIXED_COLUMNS = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT"]
 N_FIXED = len(FIXED_COLUMNS)
@@ -117,7 +117,7 @@ class Records:
             name = next((own for own in tidy(ids[1]).split(",") if own != "."), "")
         real = [place for place, allele in enumerate(alleles) if place == 0 or allele not in _NO_ALT]
         known = self._hints.known_alleles.get(name, ("", ""))
-        on_panel = ([place for place in real if alleles[place] in pair] for pair in (known, complement(known)))
+        on_panel = ([place for place in real if alleles[place] in pair] for pair in (known, other_strand(known)))
         kept = tuple(next((places for places in on_panel if len(places) == 2), real[:2]))
         ref, alt = alleles[kept[0]], alleles[kept[1]] if len(kept) == 2 else ""
         if name in (".", ""):

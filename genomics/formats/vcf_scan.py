@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from genomics.formats.batch import DOSAGE_STEPS, MISSING, NO_DOSAGE
-from genomics.formats.packing import ALT_FIRST, ALT_SECOND, UNPHASED, Typed
+from genomics.formats.batch import DOSAGE_STEPS, MISSING, NO_DOSAGE, Typed
+from genomics.formats.packing import ALT_FIRST, ALT_SECOND, UNPHASED
 
 _TAB, _NEWLINE, _RETURN, _QUOTE, _HASH, _DOT, _SLASH, _ZERO, _ONE, _NINE, _COLON, _BAR = b'\t\n\r"#./019:|'
 _A, _C, _G, _T, _D, _S, _P = b"ACGTDSP"

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from genomics.formats.batch import DOSAGE_STEPS, MISSING, NO_DOSAGE, Loss
-from genomics.formats.packing import ALT_FIRST, ALT_SECOND, UNPHASED, Typed
+from genomics.formats.alphabet import complement
+from genomics.formats.batch import DOSAGE_STEPS, MISSING, NO_DOSAGE, Loss, Typed
+from genomics.formats.packing import ALT_FIRST, ALT_SECOND, UNPHASED
 
 Pair = tuple[str, str]
 """REF and ALT. ALT is empty where only one allele has been seen, and both are where the letters are unknown."""
@@ -20,7 +21,6 @@ _ = MISSING
 _BECOMES = np.array(
     [[0, 1, 2, _], [2, 1, 0, _], [0, _, _, _], [2, _, _, _], [_, _, 0, _], [_, _, 2, _], [_] * 4, [_] * 4], np.int8
 )
-_OTHER_STRAND = {"A": "T", "C": "G", "G": "C", "T": "A", "": ""}
 
 
 class Fit(NamedTuple):
@@ -31,6 +31,7 @@ class Fit(NamedTuple):
     """What can be kept if neither fits and the strands are known to be the same."""
     shows_strand: bool
     lettered: bool
+    are_bases: bool
     mixes_codings: bool
     """One side has a chip's A and B, and the other has bases."""
 
@@ -38,26 +39,26 @@ class Fit(NamedTuple):
 @cache
 def fit(given: Pair, known: Pair) -> Fit:
     if not (given[0] and known[0]):
-        return Fit(KEEP, KEEP, KEEP, shows_strand=False, lettered=False, mixes_codings=False)
+        return Fit(KEEP, KEEP, KEEP, shows_strand=False, lettered=False, are_bases=False, mixes_codings=False)
     letters = {*given, *known}
-    are_bases = letters <= _OTHER_STRAND.keys()
+    are_bases = letters <= {*"ACGT", ""}
     direct = _whole_fit(given, known)
-    flipped = _whole_fit(complement(given), known) if are_bases else direct
+    flipped = _whole_fit(other_strand(given), known) if are_bases else direct
     if given == known and not given[1]:  # one allele, the same on both sides, is no reason to doubt the strand
         flipped = direct
     shared = [(own, other) for own in (0, 1) for other in (0, 1) if given[own] and given[own] == known[other]]
     partly = REF_AS_REF + 2 * shared[0][0] + shared[0][1] if shared else FOREIGN
     shows_strand = "" not in letters and (direct == NO_FIT) != (flipped == NO_FIT)
     mixes = ("B" in given) != ("B" in known) and not letters.isdisjoint("CGT")
-    return Fit(direct, flipped, partly, shows_strand, lettered=True, mixes_codings=mixes)
+    return Fit(direct, flipped, partly, shows_strand, lettered=True, are_bases=are_bases, mixes_codings=mixes)
 
 
 def _whole_fit(given: Pair, known: Pair) -> int:
     return NO_FIT if len({*given, *known} - {""}) > 2 else KEEP if given[0] == known[0] else SWAP
 
 
-def complement(pair: Pair) -> Pair:
-    return _OTHER_STRAND.get(pair[0], pair[0]), _OTHER_STRAND.get(pair[1], pair[1])
+def other_strand(pair: Pair) -> Pair:
+    return complement(pair[0]), complement(pair[1])
 
 
 def completed(known: Pair, given: Pair) -> Pair:

@@ -65,7 +65,7 @@ def orient(
 ) -> Orientation:
     """`strand` is the user's word for how the batch stands to the known markers."""
     shared = np.flatnonzero(places != NEW)
-    direct, flipped, partly, shows, lettered, mixes = _fits(given, known, shared, places[shared])
+    direct, flipped, partly, shows, lettered, bases, mixes = _fits(given, known, shared, places[shared])
     codes = np.full(len(given), KEEP, dtype=np.int8)
     result = Orientation(codes, np.zeros(len(given), bool), np.zeros(len(given), bool))
     result.unverified[shared] = ~lettered
@@ -108,7 +108,7 @@ def orient(
             "It is taken to be the panel's; if it is not, say so with --strand opposite."
         )
 
-    codes[shared], result.flipped[shared] = own, flip & (own <= SWAP) & lettered
+    codes[shared], result.flipped[shared] = own, flip & (own <= SWAP) & bases
     if swaps := int((own == SWAP).sum()):
         result.notes.append(f"REF and ALT were swapped at {counted(swaps, 'marker')} to match the panel.")
     if flips := int(result.flipped.sum()):

@@ -15,7 +15,7 @@ from genomics import calls as stored_calls
 from genomics.calls import read_calls, read_typed
 from genomics.columns import each_marker
 from genomics.derived import Verdict, add_members, create_set
-from genomics.formats.packing import Typed
+from genomics.formats.batch import Typed
 from genomics.models import CallSet, Encoding, Sample, SetKind, Standing
 from tests.genomics.files import vcf
 from tests.prepared import prepare

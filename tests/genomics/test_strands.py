@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from genomics.models import LostCalls, Panel
+from genomics.models import LostCalls, Marker, Panel
 from tests.genomics.files import in_letters, vcf
 
 N_MARKERS = 400
@@ -80,3 +80,9 @@ def test_where_nothing_shows_the_strand_the_user_is_told_and_can_say(load, expor
     assert "--strand opposite" in load(vcf("B", "1 10 m T A 0/0")).err
     load(vcf("C", "1 10 m T A 0/0"), "--strand", "opposite")
     assert exported() == {"A": "0", "B": "2", "C": "0"}
+
+
+def test_an_indel_keeps_its_letters_in_a_batch_on_the_other_strand(load):
+    load(vcf("A", "1 10 m C . 0/0"))
+    load(vcf("B", "1 10 m C CT 0/1"), "--strand", "opposite")
+    assert list(Marker.objects.values_list("ref", "alt")) == [("C", "CT")]

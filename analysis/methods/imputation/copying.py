@@ -27,6 +27,7 @@ PASSES = 3
 HASTE = 1.5
 """Each pass moves a sample's own switch rate by EM's step raised to this power, since there are so few passes."""
 SURE = 0.95
+"""A filled allele is handed on to other samples only if it is this probable."""
 
 _CALLS_AT_ONCE = 1 << 21
 _NOWHERE = np.empty((2, 0), np.float32)
@@ -52,7 +53,6 @@ class Imputed:
         return np.where(self.filled, self.chances[0] + self.chances[1], self.calls)
 
     def sure_haplotypes(self) -> Haplotypes:
-        """Without the filled alleles that are too doubtful to hand on to other samples."""
         return np.where(self.filled & (np.abs(self.chances - 0.5) < SURE - 0.5), -1, self.haplotypes)
 
     def misfit(self) -> tuple[int, int]:
@@ -140,7 +140,7 @@ class Copier:
         chosen = np.empty((len(words), len(held) + 1), np.uint32)
         target = as_words(np.stack([alleles == 1, alleles >= 0])[:, : len(self.typed)], self.tuning.block)
         work = np.zeros((2, len(words) + 2, len(bars)), np.uint8)
-        choose_donors(words, unknown, target, bars, held, np.empty(len(held), np.uint16), work, chosen)
+        choose_donors(words, unknown, target, bars, held, np.empty((2, 256), np.uint16), work, chosen)
         return chosen[:, :-1], chosen[:, -1]
 
     def _merged(self, at_typed: np.ndarray, at_untyped: np.ndarray) -> np.ndarray:

@@ -154,10 +154,8 @@ def _between(
     for marker in range(start, stop):
         if marker == start or marker % WORD == 0:
             _gather(donors, marker // WORD, slots, work.bits)
-        left, right = (
-            _moving(chain.left[marker], totals, len(slots)),
-            _moving(chain.right[marker], (ONE, ONE), len(slots)),
-        )
+        left = _moving(chain.left[marker], totals, len(slots))
+        right = _moving(chain.right[marker], (ONE, ONE), len(slots))
         mask, frequency = np.uint32(1 << marker % WORD), donors.frequency[marker]
         total, alt, other_total, other_alt = ZERO, ZERO, ZERO, ZERO
         for k in range(len(slots)):

@@ -1,6 +1,7 @@
 """Choosing the model's settings from the reference itself, by how well they recover calls in a part of the genome."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -18,24 +19,25 @@ HIDDEN_SHARE = 0.06
 SAMPLES = 48
 FEWEST_MARKERS, MOST_MARKERS = 1_000, 20_000
 ARRAY_MARKERS, UNTYPED_MARKERS = 1_000, 2_000
-WORTH_CHANGING = 0.995
-"""A setting changes only if the squared error of the dosages falls to this share, so noise moves it little."""
-WORTH_SLOWING = 0.97
-"""The same for shorter blocks, which take longer."""
+SHORTEST_BLOCK, LONGEST_BLOCK = 8, 32
+WORTH_CHANGING = 0.005
+"""A setting changes only if the mean squared error of the dosages falls by this share, so noise moves it little."""
+WORTH_SLOWING = 0.002
+"""Shorter blocks take longer, so for them it must also fall by this much."""
 
 
 def tune_filling(read: Read, lines: Ints, stretches: Sequence[Stretch], seed: int) -> Tuning:
     markers = np.clip(sum(map(len, stretches)) // 20, FEWEST_MARKERS, MOST_MARKERS)
     stretch = max(stretches, key=lambda stretch: np.count_nonzero(stretch.chromosome >= 0)).part(slice(markers))
     pilot = Phasing(read(stretch.columns), lines, np.zeros(len(lines), bool), stretch, HIDDEN_SHARE, seed)
-    pilot.prepare(_first_guess(stretch))
+    pilot.prepare(_first_guess(stretch, LONGEST_BLOCK))
     rows = np.random.default_rng(seed).permutation(len(lines))[:SAMPLES]
 
     def loss(tuning: Tuning) -> float:
         results = ((row, imputed, pilot.hidden(row)) for row, imputed in pilot.filled(tuning, rows))
-        return sum(_squared_error(imputed.dosages[at], pilot.calls[row, at]) for row, imputed, at in results)
+        return _mean_squared_error((imputed.dosages[at], pilot.calls[row, at]) for row, imputed, at in results)
 
-    return _search(loss, stretch)
+    return _search(loss, stretch, LONGEST_BLOCK)
 
 
 def tune_lifting(
@@ -57,13 +59,15 @@ def tune_lifting(
 
     def loss(tuning: Tuning) -> float:
         results = pilot.lifted(tuning, design, np.flatnonzero(tested))
-        return sum(_squared_error(imputed.dosages, pilot.calls[row]) for row, imputed in results)
+        return _mean_squared_error((imputed.dosages, pilot.calls[row]) for row, imputed in results)
 
-    return _search(loss, stretch.part(np.flatnonzero(design.typed)))
+    # Later generations have more crossovers than the reference's own lines, so short blocks are always worth it.
+    return _search(loss, stretch.part(np.flatnonzero(design.typed)), SHORTEST_BLOCK)
 
 
-def _squared_error(dosages: np.ndarray, truth: Dosages) -> float:
-    return float(np.square(dosages - truth)[(truth >= 0) & (dosages >= 0)].sum(dtype=np.float64))
+def _mean_squared_error(pairs: Iterable[tuple[np.ndarray, Dosages]]) -> float:
+    errors = np.concatenate([(dosages - truth)[(truth >= 0) & (dosages >= 0)] for dosages, truth in pairs])
+    return float(np.square(errors).sum(dtype=np.float64)) / max(1, len(errors))
 
 
 def _mean_gap(typed: Stretch, power: float) -> float:
@@ -71,32 +75,31 @@ def _mean_gap(typed: Stretch, power: float) -> float:
     return float(np.mean(gaps**power)) if gaps.any() else 1.0
 
 
-def _first_guess(typed: Stretch) -> Tuning:
-    return Tuning(rate=0.01 / _mean_gap(typed, 1), power=1.0, error=0.005, block=32)
+def _first_guess(typed: Stretch, block: int) -> Tuning:
+    return Tuning(rate=0.01 / _mean_gap(typed, 0.5), power=0.5, error=0.005, block=block)
 
 
-def _search(loss: Callable[[Tuning], float], typed: Stretch) -> Tuning:
+def _search(loss: Callable[[Tuning], float], typed: Stretch, block: int) -> Tuning:
     """Change one setting at a time, for as long as that helps."""
-    loss, best = cache(loss), _first_guess(typed)
+    loss, best = cache(loss), _first_guess(typed, block)
 
-    def follow(change: Callable[[Tuning], Tuning], most_steps: int, worth: float = WORTH_CHANGING) -> bool:
+    def follow(setting: str, factor: float, most_steps: int, least_gain: float = 0) -> bool:
         nonlocal best
         start = best
         for _ in range(most_steps):
-            if not loss(candidate := change(best)) < worth * loss(best):
+            value = getattr(best, setting)
+            candidate = replace(best, **{setting: type(value)(value * factor)})
+            # A new power should move switches between short and long gaps, and not change their number.
+            scale = _mean_gap(typed, best.power) / _mean_gap(typed, candidate.power)
+            candidate = replace(candidate, rate=candidate.rate * scale)
+            if loss(best) - loss(candidate) <= max(least_gain, WORTH_CHANGING * loss(best)):
                 break
             best = candidate
         return best != start
 
-    def flatter(tuning: Tuning) -> Tuning:
-        """Base pairs are a poor guide to recombination, and a lower power trusts them less."""
-        scale = _mean_gap(typed, tuning.power) / _mean_gap(typed, tuning.power / 2)
-        return replace(tuning, rate=tuning.rate * scale, power=tuning.power / 2)
-
-    if not follow(lambda tuning: replace(tuning, rate=tuning.rate * 3), 4):
-        follow(lambda tuning: replace(tuning, rate=tuning.rate / 3), 6)
-    follow(flatter, 2)
-    if not follow(lambda tuning: replace(tuning, error=tuning.error * 4), 2):
-        follow(lambda tuning: replace(tuning, error=tuning.error / 4), 2)
-    follow(lambda tuning: replace(tuning, block=tuning.block // 2), 2, WORTH_SLOWING)
+    # The rate stops short of a switch at every marker, from where no sample could find a slower pace of its own.
+    for setting, factor, steps_up, steps_down in (("rate", 3, 4, 6), ("power", 2, 1, 1), ("error", 4, 2, 2)):
+        if not follow(setting, factor, steps_up):
+            follow(setting, 1 / factor, steps_down)
+    follow("block", 0.5, round(math.log2(block / SHORTEST_BLOCK)), WORTH_SLOWING)
     return best

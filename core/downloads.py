@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from core.chunking import chunks_of
 from core.models import Download, Job
 
 DAYS_KEPT = 7
@@ -21,5 +22,5 @@ def keep_download(job: Job, file_name: str, content: Iterable[bytes]) -> Downloa
             Download.objects.filter(Q(created_at__lt=timezone.now() - timedelta(DAYS_KEPT)) | Q(job=job)).delete()
             download = Download.objects.create(programme=job.programme, job=job, file_name=file_name, size=file.tell())
             file.seek(0)
-            download.keep(file)
+            download.keep(chunks_of(file))
     return download

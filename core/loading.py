@@ -1,7 +1,6 @@
 """Running an importer: one transaction, the stored file, the remembered columns and the dry run."""
 
 import gc
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from django.utils import timezone
 from core.access import Action
 from core.bundles import with_companions
 from core.changes import acting, current_actor
+from core.chunking import ChunkedFile, chunked
 from core.database import lock_until_commit, plan_for_bulk
 from core.errors import BadFile
 from core.importing import IMPORTERS, LEFT_OUT, Importer, Load, LoadOptions, TableOptions
@@ -64,14 +64,14 @@ def load_files(
 
 def begin_load(programme: Programme, kind: str, path: Path, options: LoadOptions, user: User | None) -> Load:
     source = Source(path, options.encoding, options.sheet, getattr(options, "decimal", None) == "comma")
-    with source.open(), path.open("rb") as file:  # the first explains a file that cannot be read
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    with source.open():  # which explains a file that cannot be read
+        size = path.stat().st_size
     notes = []
     is_table = isinstance(options, TableOptions)
     if is_table and not options.afresh and (mapping := remembered_for(programme, Glance.at(source), kind)):
         options, flags = with_remembered(options, mapping)
         notes = [f"As remembered from {mapping.source}: {' '.join(flags)}. --afresh would forget that."] * bool(flags)
-    record = Import(programme=programme, kind=kind, file_name=source.name, size=path.stat().st_size, sha256=digest)
+    record = Import(programme=programme, kind=kind, file_name=source.name, size=size)
     record.options, record.created_by, record.actor = as_json(options), user, str(user or current_actor())
     return Load(source, record, options, notes=notes)
 
@@ -79,8 +79,13 @@ def begin_load(programme: Programme, kind: str, path: Path, options: LoadOptions
 @transaction.atomic
 def carry_out(load: Load) -> None:
     """Store a file, within `importing_into`. After a refusal, `load` still holds what was found up to then."""
-    record, kind, path = load.record, IMPORTERS[load.record.kind], load.source.path
-    if not getattr(load.options, "overwrite", False) and (earlier := _loaded_whole(record)):
+    with chunked(load.source.path) as file:
+        _store(load, file)
+
+
+def _store(load: Load, file: ChunkedFile) -> None:
+    record, kind = load.record, IMPORTERS[load.record.kind]
+    if not getattr(load.options, "overwrite", False) and (earlier := _loaded_whole(record, file)):
         load.notes.append(f"This file is already loaded, as {earlier}.")
         return
     record.save()
@@ -94,10 +99,10 @@ def carry_out(load: Load) -> None:
         transaction.set_rollback(True)
         return
     record.counts, record.warnings, record.skipped = load.counts(), load.warnings, load.skipped()
+    record.sha256 = file.digest.result()
     record.created_at = timezone.now()  # an update that began while it was loading has not seen it
     record.save()
-    with path.open("rb") as file:
-        record.keep(file)
+    record.keep(file.chunks())
     if load.mapped:
         remember(record, load.mapped.table.header, load.options)
 
@@ -114,11 +119,14 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
-def _loaded_whole(record: Import) -> Import | None:
+def _loaded_whole(record: Import, file: ChunkedFile) -> Import | None:
     """An earlier import of the same file, unless an undo since then may have taken away rows that it repeated."""
     imports = Import.objects.filter(programme=record.programme)
     reading = {name: value for name, value in record.options.items() if name not in ("skip_bad_rows", "afresh")}
-    same = imports.filter(kind=record.kind, sha256=record.sha256, skipped=[])
+    same = imports.filter(kind=record.kind, size=record.size, skipped=[])
+    if not same.exists():  # so a new file need not wait for its digest
+        return None
+    same = same.filter(sha256=file.digest.result())
     same = same.filter(**{f"options__{name}": value for name, value in reading.items()})
     earlier = same.exclude(counts__has_key=LEFT_OUT).first()
     return None if earlier is None or imports.filter(undone_at__gt=earlier.created_at).exists() else earlier

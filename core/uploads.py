@@ -12,6 +12,7 @@ from django.db import transaction
 
 from core import jobs
 from core.bundles import bundled, set_of
+from core.chunking import chunks_of
 from core.errors import Refusal
 from core.importing import IMPORTERS, LoadOptions
 from core.loading import importing_into, likely_kinds, load_files
@@ -33,7 +34,7 @@ def receive(programme: Programme, user: User, name: str, file: IO[bytes], size: 
     """Keep the file, recognise it and preview it."""
     with transaction.atomic():
         upload = Upload.objects.create(programme=programme, created_by=user, file_name=_shortened(name), size=size)
-        upload.keep(file)
+        upload.keep(chunks_of(file))
     with _on_disk(upload) as path:
         glance = Glance.at(Source(path))
     kinds = likely_kinds(programme, glance)
@@ -63,7 +64,7 @@ def attach(upload: Upload, files: Mapping[str, UploadedFile]) -> None:
     with _on_disk(upload) as own, _written(list(files.values())) as paths:
         with bundled([own], dict(zip(files, paths, strict=True))) as path, path.open("rb") as archive:
             upload.chunks.all().delete()
-            upload.keep(archive)
+            upload.keep(chunks_of(archive))
             upload.file_name, upload.size, upload.preview = path.name, path.stat().st_size, None
         upload.save(update_fields=["file_name", "size", "preview"])
 

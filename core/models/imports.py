@@ -1,19 +1,16 @@
 """The record of each loaded file, with the file itself."""
 
 from collections.abc import Iterator, Mapping
-from typing import IO, Any, ClassVar
+from typing import Any, ClassVar
 
 import pgtrigger
 from django.db import models
-from isal import isal_zlib
 
 from core.access import Scoped
+from core.chunking import Chunks, restored
 from core.database import copy_rows
 from core.models.fields import never_updated
 from core.models.programmes import Programme, User
-
-CHUNK_BYTES = 16 << 20
-_WORTH_DEFLATING = 0.8
 
 
 class KeptFile(Scoped):
@@ -26,18 +23,14 @@ class KeptFile(Scoped):
     class Meta:
         abstract = True
 
-    def keep(self, file: IO[bytes]) -> None:
-        for position, data in enumerate(iter(lambda: file.read(CHUNK_BYTES), b"")):
-            packed = isal_zlib.compress(data, 1)
-            deflated = len(packed) < _WORTH_DEFLATING * len(data)
-            row = (self.pk, position, packed if deflated else data, deflated)
-            copy_rows(self.chunks.model, (self.chunks.field.column, "position", "data", "deflated"), [row], binary=True)
+    def keep(self, chunks: Chunks) -> None:
+        rows = ((self.pk, position, *chunk) for position, chunk in enumerate(chunks))
+        copy_rows(self.chunks.model, (self.chunks.field.column, "position", "data", "deflated"), rows, binary=True)
 
     def content(self) -> Iterator[bytes]:
         """The file as it was given, a chunk at a time."""
         for pk in self.chunks.order_by("position").values_list("pk", flat=True):
-            chunk = self.chunks.get(pk=pk)
-            yield isal_zlib.decompress(chunk.data) if chunk.deflated else bytes(chunk.data)
+            yield restored(*self.chunks.values_list("data", "deflated").get(pk=pk))
 
 
 class Chunk(Scoped):

@@ -84,8 +84,8 @@ class Markers:
         self.row.append(row)
         self.chromosome.append(sys.intern(chromosome))
         self.position.append(NO_POSITION if position is None else position)
-        self.ref.append(ref)
-        self.alt.append(alt)
+        self.ref.append(sys.intern(ref))
+        self.alt.append(sys.intern(alt))
         self.centimorgans.append(math.nan if centimorgans is None else centimorgans)
 
     def alleles(self, place: int) -> tuple[str, str]:

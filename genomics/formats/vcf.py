@@ -31,8 +31,8 @@ from genomics.formats.vcf_text import Blocks, blocks_of
 if TYPE_CHECKING:
     from genomics.formats.vcf_scan import Scan
 
-LINES_WORTH_COMPILING = 10_000
-"""A file of one block and fewer lines is read before the scanner would have loaded."""
+_BLOCKS_WORTH_COMPILING, LINES_WORTH_COMPILING = 10, 10_000
+"""A smaller file is read before the scanner would have loaded."""
 
 _IMPUTER = re.compile(r"^##(source=\W?(beagle|minimac|impute)|INFO=<ID=(DR2|IMPUTED|IMP),)", re.I | re.M)
 
@@ -50,8 +50,8 @@ def _read(source: Source, blocks: Blocks, hints: Hints) -> Batch:
     with closing(blocks):
         samples, meta, rest = _read_header(source, blocks)
         body = _Body(samples, hints)
-        first = [rest, *islice(blocks, 1)]
-        is_large = len(first) > 1 or rest.count(b"\n") >= LINES_WORTH_COMPILING
+        first = [rest, *islice(blocks, _BLOCKS_WORTH_COMPILING)]
+        is_large = len(first) > _BLOCKS_WORTH_COMPILING or b"".join(first).count(b"\n") >= LINES_WORTH_COMPILING
         # Torrent Variant Caller names its markers in INFO, which the scanner passes over.
         scans = is_large and "##INFO=<ID=OID," not in meta
         with closing(_scanned(chain(first, blocks), len(samples), hints.imputed, scans)) as scanned:

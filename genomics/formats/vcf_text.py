@@ -9,7 +9,7 @@ from core.tables.source import Source
 
 Blocks = Generator[bytes, None, None]
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 1 << 20
 _BCF_MARK = b"BCF\x02"
 _SNIFFED = 1 << 16
 

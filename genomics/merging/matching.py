@@ -38,6 +38,8 @@ def match(given: Markers, known: Markers, by_site: bool = True) -> NDArray[np.in
     Names come first. The rest are matched by site and alleles, since labs name one SNP differently, and a name made
     from alleles changes when REF and ALT trade places.
     """
+    if given.name == known.name:
+        return np.arange(len(given))
     place_of = dict(zip(known.name, range(len(known)), strict=True))
     places = np.fromiter((place_of.get(name, NEW) for name in given.name), np.int64, len(given))
     del place_of

@@ -18,7 +18,7 @@ from core.progress import Reporter
 from genomics.columns import panel_indexes
 from genomics.derived import Verdict, add_members, create_set, newest_set, next_version, set_name
 from genomics.formats.batch import Typed
-from genomics.models import CallSet, Encoding, Sample
+from genomics.models import CallSet, Encoding, Sample, SetKind
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def bring_up_to_date(call_set: CallSet, reporter: Reporter, user: User | None = 
 
 
 def _sources(call_set: CallSet) -> list[CallSet]:
-    return _maker(call_set).sources(call_set) if call_set.derivations.exists() else []
+    return _maker(call_set).sources(call_set) if call_set.kind in (SetKind.FILTERED, SetKind.IMPUTED) else []
 
 
 def _maker(call_set: CallSet) -> Any:

@@ -51,7 +51,7 @@ class Alignment:
     new: NDArray[np.int64]
     """The batch's markers that join the panel, in the order in which they do."""
     n_markers: int
-    """The panel's size once they have."""
+    """The panel's markers up to the batch's last one. Those beyond, such as an imputed file's, are nothing to it."""
     recoding: Recoding
     completed: Markers
     """Stored markers with the alleles or place that they lacked and the batch gives."""
@@ -107,7 +107,7 @@ def align(
     new = _in_genome_order(given, np.flatnonzero(places == NEW))
     places[new] = len(stored) + np.arange(len(new))
     assembly = min(assemblies - {UNSPECIFIED}, default=batch.assembly or UNSPECIFIED)
-    return Alignment(batch, places, new, len(stored) + len(new), Recoding(turned.codes), fuller, assembly)
+    return Alignment(batch, places, new, int(places.max()) + 1, Recoding(turned.codes), fuller, assembly)
 
 
 def store_markers(load: Load, panel: Panel, alignment: Alignment) -> None:

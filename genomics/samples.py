@@ -50,9 +50,9 @@ class Samples:
     def of(cls, call_set: CallSet, *, for_scoring: bool = False) -> "Samples":
         """`for_scoring` adds those that a filter keeps from training alone."""
         fields = ("germplasm__name", "pk", "germplasm", "markers", "source", "panel")
-        scored_only = set(call_set.members.filter(standing=Standing.SCORED_ONLY).values_list("sample", flat=True))
-        doubts = Member.objects.filter(call_set__in=call_set.lineage()).exclude(doubt="")
-        doubted = set(doubts.values_list("sample", flat=True))
+        members = Member.objects.filter(call_set__in=call_set.lineage()[1:]).values_list("sample", flat=True)
+        scored_only = set(members.filter(call_set=call_set, standing=Standing.SCORED_ONLY))
+        doubted = set(members.exclude(doubt=""))
         rows = sorted(
             SampleRow(*row)._replace(trains=row[1] not in scored_only, doubted=row[1] in doubted)
             for row in call_set.samples(for_scoring=for_scoring).values_list(*fields)

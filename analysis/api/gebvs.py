@@ -23,7 +23,7 @@ class ModelSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = ModelDefinition
-        fields = ("name", "trait", "unit", "direction", "panel", "method", "paused", "version")
+        fields = ("name", "trait", "unit", "direction", "panel", "calls", "method", "paused", "version")
 
 
 class ModelVersionSerializer(serializers.ModelSerializer):

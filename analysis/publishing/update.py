@@ -85,8 +85,8 @@ def update_model(definition_id: int, reporter: Reporter, user: User | None = Non
 
 def _out_of_reach(call_set: CallSet) -> str:
     """A season typed on another platform would otherwise go without GEBVs unnoticed."""
-    held = {call_set.panel_id, *call_set.members.values_list("sample__panel", flat=True).distinct()}
-    others = Sample.objects.filter(panel__programme=call_set.panel.programme_id, excluded=False).exclude(panel__in=held)
+    others = Sample.objects.filter(panel__programme=call_set.panel.programme_id, excluded=False)
+    others = others.exclude(panel=call_set.panel_id).exclude(panel__in=call_set.members.values("sample__panel"))
     others = others.exclude(germplasm__in=call_set.samples(for_scoring=True).values("germplasm"))
     if not (found := set(others.values_list("germplasm", "panel__name"))):
         return ""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import charset_normalizer
 from isal import igzip, isal_zlib
@@ -18,6 +18,7 @@ from core.text import fold, some
 
 WESTERN = "cp1252"
 _CHUNK = 1 << 20
+_DAMAGE: Any = (EOFError, igzip.BadGzipFile, isal_zlib.error)
 _MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -57,7 +58,7 @@ class Source:
                 zipped = raw.read(2) == b"\x1f\x8b"
                 raw.seek(0)
                 yield cast(BinaryIO, igzip.IGzipFile(fileobj=raw)) if zipped else raw
-        except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError) as error:
+        except _DAMAGE as error:
             raise self.refuse(f"the compressed file is damaged or cut short ({error})") from error
         except OSError as error:
             raise self.refuse(f"cannot be read: {error.strerror or error}") from error

@@ -122,8 +122,9 @@ class Records:
         ref, alt = alleles[kept[0]], alleles[kept[1]] if len(kept) == 2 else ""
         if name in (".", ""):
             name = name_from_place(chromosome, int(position), ref, alt)
-        if ref in (UNKNOWN_REF, ".") and alt in ("", UNKNOWN_ALT):  # TASSEL writes N where nothing was called
-            ref = alt = ""
+        alt = "" if alt == UNKNOWN_ALT else alt
+        if ref in (UNKNOWN_REF, ".") and not alt:  # TASSEL writes N where nothing was called
+            ref = ""
         return MarkerInfo(name, number, chromosome, int(position), ref, alt), len(alleles), kept
 
     def _read_calls(self, cells: str, marker: str, n_alleles: int, kept: tuple[int, ...]) -> Calls:

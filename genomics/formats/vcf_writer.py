@@ -41,10 +41,16 @@ def write_vcf(
         respelt += [name for name in markers.name if " " in name]
         letterless += markers.ref.count("")
         alleles.update(markers.ref, markers.alt)
-        columns = markers.chromosome, markers.position, markers.name, markers.ref, markers.alt
+        # A dosage table may have counted an ALT that no file has named yet.
+        has_alt = (piece.calls.max(axis=0) > 0).tolist()
+        alts = [
+            alt or (UNKNOWN_ALT if seen or not ref else ".")
+            for ref, alt, seen in zip(markers.ref, markers.alt, has_alt, strict=True)
+        ]
+        columns = markers.chromosome, markers.position, markers.name, markers.ref, alts
         sites = [
             f"{contigs[chromosome]}\t{0 if position == NO_POSITION else position}\t{name.replace(' ', '_')}\t"
-            f"{ref or UNKNOWN_REF}\t{(alt or '.') if ref else UNKNOWN_ALT}\t.\t.\t.\t{keys}".encode()
+            f"{ref or UNKNOWN_REF}\t{alt}\t.\t.\t.\t{keys}".encode()
             for chromosome, position, name, ref, alt in zip(*columns, strict=True)
         ]
         step = _CALLS_AT_ONCE // len(samples) + 1

@@ -90,8 +90,8 @@ class Recoding:
         if dosages is not None:
             own = dosages[:, swapped]
             dosages[:, swapped] = np.where(own == NO_DOSAGE, own, np.uint8(2 * DOSAGE_STEPS) - own)
-            own = calls[:, self._lossy]
-            dosages[:, self._lossy] = np.where(own < 0, NO_DOSAGE, DOSAGE_STEPS * own.astype(int))
+            kept = calls[:, self._lossy].astype(int)
+            dosages[:, self._lossy] = np.where(kept < 0, NO_DOSAGE, DOSAGE_STEPS * kept)
         if phase is not None:
             phase[:, swapped] = np.array([UNPHASED, ALT_FIRST, ALT_SECOND], np.uint8)[phase[:, swapped]]
             phase[:, self._lossy] = UNPHASED

@@ -107,7 +107,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', core.models.fields.NameField(help_text='As the file had it.', max_length=255)),
-                ('markers', models.PositiveIntegerField(help_text='How many markers the panel had once this sample was loaded.')),
+                ('markers', models.PositiveIntegerField(help_text="It has no calls beyond so many of the panel's markers.")),
                 ('call_rate', models.FloatField(help_text="The share of its file's markers that have a call.")),
                 ('excluded', models.BooleanField(default=False, help_text='An excluded sample is kept, but not analysed.')),
                 ('imputed', models.BooleanField(default=False, editable=False, help_text='Its calls are in an imputed set, not observed.', verbose_name='imputed elsewhere')),

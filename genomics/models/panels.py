@@ -125,7 +125,7 @@ class Sample(Imported):
         Germplasm, models.PROTECT, related_name="samples", verbose_name="line", limit_choices_to={"merged_into": None}
     )
     name = NameField(help_text="As the file had it.")
-    markers = models.PositiveIntegerField(help_text="How many markers the panel had once this sample was loaded.")
+    markers = models.PositiveIntegerField(help_text="It has no calls beyond so many of the panel's markers.")
     call_rate = models.FloatField(help_text="The share of its file's markers that have a call.")
     excluded = models.BooleanField(default=False, help_text="An excluded sample is kept, but not analysed.")
     imputed = models.BooleanField(

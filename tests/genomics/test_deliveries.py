@@ -159,3 +159,11 @@ def test_new_lines_join_an_imputed_set_and_known_ones_make_a_version(load, winno
     winnow("undo", "1.vcf")
     winnow("undo", "0.vcf")
     assert not CallSet.objects.exists()
+
+
+def test_an_imputed_files_further_markers_do_not_count_against_later_observed_samples(load, winnow):
+    load(vcf("A", "1 10 m1 A G 0/0"))
+    load(imputed("A", "1 10 m1 A G 0|0:0", "1 20 m2 C T 1|1:2"), "--imputed", "beagle")
+    load(vcf("B", "1 10 m1 A G 1/1"))
+    winnow("run", "marker-stats")
+    assert [row["call_rate"] for row in winnow("export", "run", "marker-stats", "samples").rows] == ["1.0", "1.0"]

@@ -154,3 +154,11 @@ def test_the_site_streams_an_export_or_has_a_worker_prepare_it(load, programme, 
     jobs.perform(Job.objects.get().pk, Reporter())
     served = client.get(reverse("admin:core_download_download", args=[Download.objects.get().pk])).getvalue()
     assert zipfile.ZipFile(io.BytesIO(served)).read("chip.fam").split()[1::6] == [b"=C", b"A", b"A#sample2"]
+
+
+def test_an_alt_that_was_counted_but_never_named_survives_a_vcf(load, winnow, tmp_path, exported):
+    load(vcf("A", "1 10 m1 A . 0/0"))
+    load("line,m1\nB,2\n")
+    winnow("export", "genotypes", "--output", path := tmp_path / "out.vcf")
+    winnow("load", "genotypes", path, "--panel", "copy")
+    assert exported("copy") == {"A": "0", "B": "2"}

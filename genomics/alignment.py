@@ -13,12 +13,13 @@ from core.models.fields import NAME_LENGTH
 from core.text import counted, natural_key, some
 from genomics.calls import as_slice
 from genomics.formats.batch import MISSING, NO_DOSAGE, NO_POSITION, Batch, MarkerInfo, Markers, Typed
+from genomics.formats.naming import repeated_names
 from genomics.formats.packing import UNPHASED
 from genomics.genome import GenomeMap
 from genomics.markers import UNSPECIFIED, add_markers, assemblies_of, may_be_one_genome, update_markers
 from genomics.merging.alleles import SWAP, Recoding, completed, other_strand
 from genomics.merging.comparing import Side, check_counted_alleles, compare
-from genomics.merging.matching import NEW, chromosome_key, match, repeated_names
+from genomics.merging.matching import NEW, chromosome_key, match
 from genomics.merging.strands import CannotMerge, Comparison, Orientation, orient
 from genomics.models import Assembly, Panel
 

@@ -12,6 +12,7 @@ from core.tables.source import Source
 from core.text import some
 from genomics.formats import plink
 from genomics.formats.batch import Batch, Hints, SampleInfo
+from genomics.formats.naming import rename_repeats
 from genomics.formats.readers import is_manifest, read_table_of_calls, recognise
 from genomics.formats.sample_sheet import is_sample_sheet
 from genomics.formats.vcf import read_vcf
@@ -31,12 +32,19 @@ class Delivery:
     """The sample sheet and the manifest by their options, and the parts of PLINK filesets by their names."""
     passed_over: list[str] = field(default_factory=list)
 
-    def read(self, hints: Hints, format: str | None) -> Batch:
+    def read(self, hints: Hints, format: str | None, renames_repeats: bool) -> Batch:
         hints = replace(hints, manifest=self.beside.get(MANIFEST))
+
+        def read_one(source: Source) -> Batch:
+            batch = self._read_one(source, hints, format)
+            if renames_repeats:
+                rename_repeats(batch)
+            return batch
+
         if len(self.calls) == 1:
-            batch = self._read_one(self.calls[0], hints, format)
+            batch = read_one(self.calls[0])
         else:
-            batch = join((source.name, self._read_one(source, hints, format)) for source in self.calls)
+            batch = join((source.name, read_one(source)) for source in self.calls)
             _name_after_files(batch, self.calls)
             batch.notes.append(f"Joined {len(self.calls):,} files.")
         if self.passed_over:

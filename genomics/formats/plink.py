@@ -11,8 +11,8 @@ from core.tables.numbers import NotANumber, parse_number, parse_whole
 from core.tables.source import Source
 from core.text import counted, some, tidy
 from genomics.formats.batch import MISSING, MOST_PROBLEMS, Batch, MarkerInfo, Markers, Piece, SampleInfo
+from genomics.formats.naming import UNKNOWN_ALT, UNKNOWN_REF, name_from_place
 from genomics.formats.spool import Spool
-from genomics.formats.vcf_records import UNKNOWN_ALT, UNKNOWN_REF, name_from_place
 
 SUFFIXES = (".bed", ".bim", ".fam")
 _MARK, _BY_MARKER = b"\x6c\x1b", b"\x01"

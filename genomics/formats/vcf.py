@@ -16,6 +16,7 @@ import numpy as np
 from core.errors import BadFile, Problem
 from core.tables.source import Source
 from genomics.formats.batch import MOST_PROBLEMS, Batch, Hints, Loss, SampleInfo, Typed
+from genomics.formats.naming import name_from_place
 from genomics.formats.spool import Spool
 from genomics.formats.vcf_records import (
     FIXED_COLUMNS,
@@ -38,7 +39,7 @@ _IMPUTER = re.compile(r"^##(source=\W?(beagle|minimac|impute)|INFO=<ID=(DR2|IMPU
 
 
 def read_vcf(source: Source, hints: Hints | None = None) -> Batch:
-    """Of a site's alleles, two are kept: the panel's, or else REF and the first ALT. Other calls are missing."""
+    """Two of a site's alleles are kept, and calls with another are missing."""
     hints = hints or Hints()
     try:
         return _read(source, blocks_of(source), hints)

@@ -1,6 +1,5 @@
 """Any one record of a VCF file."""
 
-import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,16 +9,15 @@ import numpy as np
 
 from core.text import counted, some, tidy
 from genomics.formats.batch import DOSAGE_STEPS, MISSING, NO_DOSAGE, Calls, Hints, Loss, MarkerInfo, Markers, Typed
+from genomics.formats.naming import UNKNOWN_ALT, UNKNOWN_REF, name_from_place
 from genomics.formats.packing import ALT_FIRST, ALT_SECOND, UNPHASED
 from genomics.merging.alleles import other_strand
 
 FIXED_COLUMNS = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT"]
 N_FIXED = len(FIXED_COLUMNS)
-UNKNOWN_REF, UNKNOWN_ALT = "N", "<COUNTED>"
-"""How Winnow writes a marker whose letters it was never given."""
 
 _NO_ALT = {"", ".", "<*>", "<NON_REF>"}
-_LONGEST_ALLELES_IN_NAME = 40
+_SAMPLES_WITHOUT_REF = 3
 _PANEL_ID = re.compile(r"(?:^|;)OID=([^;]*)")
 
 # The usual call, such as 0/1, is read for all samples at once: two alleles and a separator, each through a table.
@@ -39,13 +37,6 @@ def is_header(line: str) -> bool:
 
 def headings(line: str) -> list[str]:
     return [tidy(name).strip('"') for name in line.strip().split("\t")]
-
-
-def name_from_place(chromosome: str, position: int, ref: str, alt: str) -> str:
-    alleles = f"{ref}:{alt or '.'}"
-    if len(alleles) > _LONGEST_ALLELES_IN_NAME:
-        alleles = hashlib.sha256(alleles.encode()).hexdigest()[:12]
-    return f"{chromosome}:{position}:{alleles}"
 
 
 class Records:
@@ -118,7 +109,8 @@ class Records:
         real = [place for place, allele in enumerate(alleles) if place == 0 or allele not in _NO_ALT]
         known = self._hints.known_alleles.get(name, ("", ""))
         on_panel = ([place for place in real if alleles[place] in pair] for pair in (known, other_strand(known)))
-        kept = tuple(next((places for places in on_panel if len(places) == 2), real[:2]))
+        kept = tuple(real if len(real) <= 2 else next((two for two in on_panel if len(two) == 2), ()))
+        kept = kept or _commonest(real, fields[N_FIXED])
         ref, alt = alleles[kept[0]], alleles[kept[1]] if len(kept) == 2 else ""
         if name in (".", ""):
             name = name_from_place(chromosome, int(position), ref, alt)
@@ -161,6 +153,16 @@ class Records:
             if dosage >= 0:
                 dosages[place] = int(min(dosage, 2) * DOSAGE_STEPS + 0.5)
         return Typed(calls, dosages, phase)
+
+
+def _commonest(alleles: list[int], cells: str) -> tuple[int, int]:
+    """REF and the commonest ALT; or two ALTs, where several samples have them and none has REF."""
+    calls = [cell.partition(":")[0] for cell in cells.split("\t")]
+    seen = Counter(re.findall("[0-9]+", " ".join(calls)))
+    first, second, *_ = sorted(alleles[1:], key=lambda allele: -seen[str(allele)])
+    if seen["0"] or not seen[str(second)] or seen.total() < 2 * _SAMPLES_WITHOUT_REF:
+        return 0, first
+    return min(first, second), max(first, second)
 
 
 def _dosage(text: str, sample: str) -> float:

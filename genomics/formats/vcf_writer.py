@@ -8,7 +8,8 @@ import numpy as np
 
 from core.text import counted, some
 from genomics.formats.batch import DOSAGE_STEPS, NO_POSITION, Piece
-from genomics.formats.vcf_records import FIXED_COLUMNS, UNKNOWN_ALT, UNKNOWN_REF
+from genomics.formats.naming import UNKNOWN_ALT, UNKNOWN_REF
+from genomics.formats.vcf_records import FIXED_COLUMNS
 
 _CALLS_AT_ONCE = 1 << 20
 _NOT_IN_CONTIG = re.compile(r"""[\s\\,"'`()\[\]{}<>]""")

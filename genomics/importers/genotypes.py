@@ -49,6 +49,7 @@ class GenotypeOptions(LoadOptions):
     strand: str | None = option(
         None, "How its A/T and C/G markers stand to the panel's, where the others cannot show it.", choices=STRANDS
     )
+    rename_repeats: bool = option(False, "Name the markers that share a name by their places and alleles instead.")
     same_alleles: bool = option(
         False, "Trust that a dosage table counts the panel's alleles, whatever its frequencies."
     )
@@ -80,7 +81,7 @@ def load_genotypes(load: Load, options: GenotypeOptions) -> None:
         imputed=bool(imputed),
     )
     with delivered(load.source) as delivery:
-        batch = delivery.read(hints, options.format)
+        batch = delivery.read(hints, options.format, options.rename_repeats)
         del hints  # with its index of every marker
         load.notes += batch.notes
         load.warnings += batch.warnings

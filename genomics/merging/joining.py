@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from core.errors import BadFile, Problem
 from core.text import some
 from genomics.formats.batch import MISSING, NO_DOSAGE, Batch, Markers
+from genomics.formats.naming import repeated_names
 from genomics.formats.packing import UNPHASED
 from genomics.merging.alleles import SWAP, Recoding, completed
-from genomics.merging.matching import NEW, match, repeated_names
+from genomics.merging.matching import NEW, match
 from genomics.merging.strands import SAME, CannotMerge, orient
 
 

@@ -7,8 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from core.errors import Problem
-from genomics.formats.batch import MOST_PROBLEMS, Markers
+from genomics.formats.batch import Markers
 from genomics.merging.alleles import NO_FIT, fit
 
 NEW = -1
@@ -18,18 +17,6 @@ NEW = -1
 def chromosome_key(name: str) -> str:
     """The same for chr1, Chr01 and 1."""
     return re.sub(r"^(chromosome|chrom|chr)?[ _.]?0*(?=.)", "", name.casefold())
-
-
-def repeated_names(markers: Markers) -> list[Problem]:
-    if len(set(markers.name)) == len(markers):
-        return []
-    first: dict[str, int] = {}
-    problems: list[Problem] = []
-    for place, (name, row) in enumerate(zip(markers.name, markers.row, strict=True)):
-        if (earlier := first.setdefault(name, place)) != place and len(problems) < MOST_PROBLEMS:
-            where = "this row" if markers.row[earlier] == row else f"row {markers.row[earlier]}"
-            problems.append(Problem(f"the marker name {name} is already used in {where}", row))
-    return problems
 
 
 def match(given: Markers, known: Markers, by_site: bool = True) -> NDArray[np.int64]:

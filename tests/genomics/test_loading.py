@@ -99,3 +99,12 @@ def test_further_samples_of_a_line_load_back_from_an_export(load, winnow, write,
 def test_exported_names_are_unique(load, exported):
     load("line,m1,m2\nA,0,2\nA,0,1\nB,2,2\n", "--rename", "B=A#sample2")
     assert exported() == {"A": "02", "A#sample3": "01", "A#sample2": "22"}
+
+
+def test_markers_that_share_a_name_can_be_named_by_their_places(load, exported):
+    content = vcf("A", "1 10 m A G 0/0", "1 10 m A T 1/1", "1 30 own A G 0/1")
+    with pytest.raises(CommandError, match="--rename-repeats"):
+        load(content)
+    load(content, "--rename-repeats")
+    assert [marker.name for marker in Marker.objects.all()] == ["1:10:A:G", "1:10:A:T", "own"]
+    assert exported() == {"A": "021"}

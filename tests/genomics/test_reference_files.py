@@ -32,7 +32,7 @@ def load_reference(winnow, programme):
         ("tassel_gbs_maize", (20, 120), [913, 17, 153, 1317], "S9_66696", {"M0297": 0, "M0262": -1, "NC230": 2}),
         ("beagle_phased_maize", (20, 108), [1795, 85, 280, 0], "S9_66696", {"NC230": 2, "Va35": 1}),
         ("tassel_beagle_dosage_cassava", (21, 18), [196, 3, 0, 179], "S1_21594", {"UG120001": -1, "UG120010": 0}),
-        ("hts-specs/simple", (3, 5), [6, 3, 2, 4], "rs6040355", {"NA00001": -1, "NA00003": -1}),
+        ("hts-specs/simple", (3, 5), [6, 5, 3, 1], "rs6040355", {"NA00001": 1, "NA00003": 2}),
     ],
 )
 def test_vcf_counts_and_spot_values(load_reference, name, shape, counts, marker, spots):

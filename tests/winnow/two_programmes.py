@@ -39,7 +39,7 @@ def build(mark, folder):
     ):
         table.to_csv(path := folder / f"{mark}-{kind}.csv", index=False)
         winnow("load", kind, path, "--create-missing", *flags)
-    (path := folder / f"{mark}-odd.vcf").write_text(vcf(names[0], f"1 5 {mark}-m0 A G,T 0/2"))
+    (path := folder / f"{mark}-odd.vcf").write_text(vcf(names[0], f"1 5 {mark}-m0 A G,T 1/2"))
     winnow("load", "genotypes", path, "--panel", f"{mark}-panel")
     winnow("export", "genotypes", "--background")
     jobs.perform(Job.objects.latest("pk").pk, Reporter())

@@ -99,6 +99,19 @@ def test_what_is_lost_or_doubtful_is_reported(read):
     assert re.search("FILTER.*cut short", " ".join(batch.warnings))
 
 
+@pytest.mark.parametrize(
+    ("calls", "alleles", "dosages"),
+    [
+        ("0/0 2/2 0/1 2/2", "AT", [0, 2, -1, 2]),
+        ("1/2 2/2 1/1 ./.", "GT", [1, 2, 0, -1]),
+        ("1/2 ./. ./. ./.", "AG", [-1] * 4),
+    ],
+)
+def test_of_three_alleles_those_are_kept_that_lose_fewest_calls(read, calls, alleles, dosages):
+    batch = read(vcf("A B C D", f"1 10 m A G,T {calls}"))
+    assert (batch.markers.alleles(0), batch.calls[:][:, 0].tolist()) == (tuple(alleles), dosages)
+
+
 def test_placeholders_are_not_alleles(read):
     batch = read(vcf("A", "1 10 a A <NON_REF> 0/0", "1 20 b A <*>,G 0/2", "1 30 c N . ./."))
     assert [(marker.ref, marker.alt) for marker in batch.markers] == [("A", ""), ("A", "G"), ("", "")]
@@ -125,7 +138,9 @@ def test_reading_all_samples_at_once_agrees_with_reading_each_cell(tmp_path_fact
     alts = ",".join("C" * length for length in range(1, 11))
     path = tmp_path_factory.getbasetemp() / "cells.vcf"
     path.write_bytes(vcf("S " * len(cells), f"1 10 m A {alts} {' '.join(cells)}").encode())
-    assert read_vcf(Source(path)).calls[:][:, 0].tolist() == [plain_dosage(cell) for cell in cells]
+    assert read_vcf(Source(path), Hints({"m": ("A", "C")})).calls[:][:, 0].tolist() == [
+        plain_dosage(cell) for cell in cells
+    ]
 
 
 def test_torrent_variant_callers_ids_and_no_calls_are_read(read):

@@ -16,6 +16,7 @@ from genomics.formats.alphabet import DELETION, NO_CALL, Alphabet, Call
 from genomics.formats.batch import Batch, Hints, MarkerInfo, SampleInfo
 from genomics.formats.letters import LetterCalls
 from genomics.formats.matrix import CONTROL_NAME
+from genomics.formats.naming import name_from_place
 from genomics.formats.places import BadFact, describe
 from genomics.formats.sections import places_by_heading
 from genomics.formats.tally import Tally
@@ -128,7 +129,7 @@ class _Rows:
         facts = dict(zip(("position", "ref", "alt"), in_vcf if is_indel else variant[1:], strict=True))
         marker = describe(name, row.number, {"chromosome": variant.chromosome, **facts})
         if not name.strip("-."):
-            name = f"{marker.chromosome}:{marker.position}:{marker.ref}:{marker.alt}"
+            name = name_from_place(marker.chromosome, marker.position or 0, marker.ref, marker.alt)
         return self._keep(name, variant, marker._replace(name=name))
 
     def _keep(self, name: str, variant: _Variant, marker: MarkerInfo) -> int:

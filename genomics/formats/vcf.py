@@ -18,15 +18,7 @@ from core.tables.source import Source
 from genomics.formats.batch import MOST_PROBLEMS, Batch, Hints, Loss, SampleInfo, Typed
 from genomics.formats.naming import name_from_place
 from genomics.formats.spool import Spool
-from genomics.formats.vcf_records import (
-    FIXED_COLUMNS,
-    N_FIXED,
-    BadRecord,
-    Records,
-    headings,
-    is_header,
-    name_from_place,
-)
+from genomics.formats.vcf_records import FIXED_COLUMNS, N_FIXED, BadRecord, Records, headings, is_header
 from genomics.formats.vcf_text import Blocks, blocks_of
 
 if TYPE_CHECKING:

@@ -80,9 +80,10 @@ class Export:
         """By suffix, the main file first."""
         subset, warn = self.subset, self._remark
         assembly = min(assemblies_of(subset.call_set.panel) - {UNSPECIFIED}, default="")
+        origin = f"call set {subset.call_set.pk} ({subset.call_set})"
         writers: dict[str, Callable[[], list[Stream]]] = {
             DOSAGE: lambda: [dosage_writer.as_csv(self._dosages())],
-            VCF: lambda: [write_vcf(subset.names(), subset.chromosomes, subset.pieces(), warn, assembly)],
+            VCF: lambda: [write_vcf(subset.names(), subset.chromosomes, subset.pieces(), warn, assembly, origin)],
             PLINK: self._plink,
             HAPMAP: lambda: [write_hapmap(subset.names(), subset.pieces(), warn, assembly)],
             FLAPJACK: self._flapjack,

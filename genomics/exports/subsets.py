@@ -56,7 +56,7 @@ class Subset:
 
     @classmethod
     def of(cls, call_set: CallSet, options: SubsetOptions) -> "Subset":
-        samples, remarks = Samples.of(call_set), []
+        samples, remarks = Samples.of(call_set, for_scoring=bool(options.line or options.list)), []
         if options.consensus:
             samples = samples.typed_first().with_hybrids(options.hybrids)
         if options.line or options.list:

@@ -29,12 +29,13 @@ def write_vcf(
     pieces: Iterable[Piece],
     warn: Callable[[str], None],
     assembly: str = "",
+    origin: str = "",
 ) -> Iterator[bytes]:
     """A marker without a place is put at 0, and one without letters has REF N and a symbolic ALT."""
     contigs = {name: _NOT_IN_CONTIG.sub("_", name) or "0" for name in chromosomes}
     remaining = iter(pieces)
     first = next(remaining)
-    yield _header(samples, contigs.values(), assembly, first.dosages is not None).encode()
+    yield _header(samples, contigs.values(), assembly, origin, first.dosages is not None).encode()
     keys = "GT" if first.dosages is None else "GT:DS"
     respelt, letterless, alleles = [name for name in chromosomes if name and contigs[name] != name], 0, set[str]()
     for piece in chain([first], remaining):
@@ -65,10 +66,10 @@ def write_vcf(
         warn(f"These alleles are written as the lab gave them, though VCF expects bases: {some(odd)}.")
 
 
-def _header(samples: Sequence[str], contigs: Iterable[str], assembly: str, has_dosages: bool) -> str:
+def _header(samples: Sequence[str], contigs: Iterable[str], assembly: str, origin: str, has_dosages: bool) -> str:
     lines = [
         "##fileformat=VCFv4.2",
-        "##source=Winnow",
+        f"##source=Winnow {origin}".strip(),
         *[f"##reference={assembly}"] * bool(assembly),
         *(f"##contig=<ID={name}>" for name in dict.fromkeys(contigs)),
         f'##ALT=<ID={UNKNOWN_ALT[1:-1]},Description="The allele that a dosage table counted, of unknown letters">',

@@ -124,7 +124,7 @@ class Migration(migrations.Migration):
             name='Member',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('standing', models.CharField(choices=[('kept', 'Kept'), ('scored-only', 'Scored, but not trained on or exported'), ('left-out', 'Left Out')], default='kept', max_length=20)),
+                ('standing', models.CharField(choices=[('kept', 'Kept'), ('scored-only', 'Scored, but not trained on'), ('left-out', 'Left Out')], default='kept', max_length=20)),
                 ('doubt', models.TextField(blank=True, help_text='Why its derived calls may be wrong.')),
                 ('call_set', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='members', to='genomics.callset')),
                 ('sample', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to='genomics.sample')),

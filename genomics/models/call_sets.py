@@ -27,7 +27,7 @@ class Encoding(models.TextChoices):
 
 class Standing(models.TextChoices):
     KEPT = "kept"
-    SCORED_ONLY = "scored-only", "Scored, but not trained on or exported"
+    SCORED_ONLY = "scored-only", "Scored, but not trained on"
     LEFT_OUT = "left-out"
 
 

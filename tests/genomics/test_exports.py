@@ -162,3 +162,10 @@ def test_an_alt_that_was_counted_but_never_named_survives_a_vcf(load, winnow, tm
     winnow("export", "genotypes", "--output", path := tmp_path / "out.vcf")
     winnow("load", "genotypes", path, "--panel", "copy")
     assert exported("copy") == {"A": "0", "B": "2"}
+
+
+def test_a_sample_that_is_only_scored_is_exported_when_it_is_named(load, winnow, exported):
+    load("line,m1,m2\nA,0,2\nB,2,0\nF1,1,1\n")
+    winnow("run", "filter", "--max-sample-heterozygosity", 0.5)
+    assert list(exported("chip", "--calls", "filtered")) == ["A", "B"]
+    assert exported("chip", "--calls", "filtered", "--line", "F1") == {"F1": "11"}

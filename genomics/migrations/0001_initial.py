@@ -55,6 +55,7 @@ class Migration(migrations.Migration):
                 ('chromosome', core.models.fields.NameField(blank=True, max_length=255)),
                 ('position', models.BigIntegerField(null=True)),
                 ('centimorgans', models.FloatField(null=True)),
+                ('own_strand', models.BooleanField(db_default=False, editable=False, help_text="It came in a batch on mixed strands, so the panel's other markers say nothing about its strand.")),
                 ('assembly', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='genomics.assembly')),
                 ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='core.import', verbose_name='loaded from')),
                 ('panel', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='markers', to='genomics.panel')),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from analysis.deriving import refuse_if_withdrawn
 from analysis.methods.prediction import Filters
 from analysis.methods.trials import MODELS, RANDOM_TERMS
 from breeding.models import Observation, Plot, Trait, Trial
@@ -79,6 +80,7 @@ class GenomicChoice(CallsChoice, TrialChoice):
 
     def samples(self, call_set: CallSet) -> Samples:
         """Those that give each line its genotype."""
+        refuse_if_withdrawn(call_set)
         return Samples.of(call_set, for_scoring=True).typed_first().with_hybrids(self.hybrids)
 
 

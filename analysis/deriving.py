@@ -13,12 +13,15 @@ from analysis.engine.stage import Output, Step, Stored
 from analysis.methods.common import Ints
 from analysis.models import Derivation, Run
 from core.database import advisory_lock, one_moment
+from core.errors import Refusal
 from core.models import User
 from core.progress import Reporter
 from genomics.columns import panel_indexes
 from genomics.derived import Verdict, add_members, create_set, newest_set, next_version, set_name
 from genomics.formats.batch import Typed
 from genomics.models import CallSet, Encoding, Sample, SetKind
+
+_MADE_BY_RUNS = (SetKind.FILTERED, SetKind.IMPUTED)
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,10 @@ class Deriving(Analysis):
         """The step that brings in the `waiting_samples`, of which there are some, by the settings of `first_run`."""
         raise NotImplementedError
 
+    def fault(self, call_set: CallSet) -> str:
+        """Why the set's calls must no longer be used, if so."""
+        return ""
+
     def store_rows(self, task: Stored, output: Output) -> None:
         derived: DerivedCalls = output.payload
         parameters = task.run.parameters
@@ -92,8 +99,15 @@ def still_waiting(call_set: CallSet) -> set[int]:
     }
 
 
+def refuse_if_withdrawn(call_set: CallSet) -> None:
+    for own in call_set.lineage():
+        if own.kind in _MADE_BY_RUNS and (fault := _maker(own).fault(own)):
+            raise Refusal(f"{own} {fault}. Make a new version of it, and of any set that is derived from it.")
+
+
 def bring_up_to_date(call_set: CallSet, reporter: Reporter, user: User | None = None) -> list[Run]:
     """Impute or filter the samples that have arrived since, through every set that this one rests on."""
+    refuse_if_withdrawn(call_set)
     if not (sources := _sources(call_set)):
         return []
     runs = [run for source in sources for run in bring_up_to_date(source, reporter, user)]
@@ -107,7 +121,7 @@ def bring_up_to_date(call_set: CallSet, reporter: Reporter, user: User | None = 
 
 
 def _sources(call_set: CallSet) -> list[CallSet]:
-    return _maker(call_set).sources(call_set) if call_set.kind in (SetKind.FILTERED, SetKind.IMPUTED) else []
+    return _maker(call_set).sources(call_set) if call_set.kind in _MADE_BY_RUNS else []
 
 
 def _maker(call_set: CallSet) -> Any:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from django.db.models import Max
 from numpy.typing import NDArray
 
 from core.importing import Load
@@ -16,11 +17,11 @@ from genomics.formats.batch import MISSING, NO_DOSAGE, NO_POSITION, Batch, Marke
 from genomics.formats.naming import repeated_names
 from genomics.formats.packing import UNPHASED
 from genomics.genome import GenomeMap
-from genomics.markers import UNSPECIFIED, add_markers, assemblies_of, may_be_one_genome, update_markers
-from genomics.merging.alleles import SWAP, Recoding, completed, other_strand
+from genomics.markers import UNSPECIFIED, add_markers, assemblies_of, may_be_one_genome, on_own_strands, update_markers
+from genomics.merging.alleles import BASES, NO_FIT, SWAP, Recoding, completed, fit, other_strand
 from genomics.merging.comparing import Side, check_counted_alleles, compare
 from genomics.merging.matching import NEW, chromosome_key, match
-from genomics.merging.strands import CannotMerge, Comparison, Orientation, orient
+from genomics.merging.strands import OPPOSITE, CannotMerge, Comparison, Orientation, orient
 from genomics.models import Assembly, Panel
 
 
@@ -57,6 +58,7 @@ class Alignment:
     completed: Markers
     """Stored markers with the alleles or place that they lacked and the batch gives."""
     assembly: str
+    on_mixed_strands: bool
 
     def arrange(self, samples: slice, targets: NDArray[np.int64] | slice, width: int) -> Typed:
         """These samples' calls, counting the panel's ALT, with the batch's markers put in the target columns."""
@@ -101,14 +103,21 @@ def align(
         given.chromosome = [""] * len(given)
     places = match(given, stored, same_genome)
     _report_overlap(load, panel, stored, given, places)
+    _give_way(panel, stored, given, places)
     load.settle()
 
     turned = _orient(load, panel, stored, batch, lines, places, strand, trusting)
+    if turned.strand == OPPOSITE:  # or the panel would come to be on both
+        for column in np.flatnonzero((places == NEW) | turned.unverified).data:
+            if {*given.alleles(column)} <= BASES:
+                given.ref[column], given.alt[column] = other_strand(given.alleles(column))
     fuller = Markers(_completions(load, given, stored, places, turned))
     new = _in_genome_order(given, np.flatnonzero(places == NEW))
     places[new] = len(stored) + np.arange(len(new))
     assembly = min(assemblies - {UNSPECIFIED}, default=batch.assembly or UNSPECIFIED)
-    return Alignment(batch, places, new, int(places.max()) + 1, Recoding(turned.codes), fuller, assembly)
+    return Alignment(
+        batch, places, new, int(places.max()) + 1, Recoding(turned.codes), fuller, assembly, turned.strand is None
+    )
 
 
 def store_markers(load: Load, panel: Panel, alignment: Alignment) -> None:
@@ -116,7 +125,7 @@ def store_markers(load: Load, panel: Panel, alignment: Alignment) -> None:
     if (np.asarray(given.position) != NO_POSITION).any() and (len(alignment.new) or len(alignment.completed)):
         name = alignment.assembly[:NAME_LENGTH]
         assembly_id = Assembly.objects.get_or_create(programme=load.programme, name=name)[0].pk
-    add_markers(panel, load.record, given, alignment.new.data, assembly_id)
+    add_markers(panel, load.record, given, alignment.new.data, assembly_id, alignment.on_mixed_strands)
     update_markers(panel, alignment.completed, assembly_id)
     load.added["markers"] += len(alignment.new)
     load.changed["markers"] += len(alignment.completed)
@@ -157,6 +166,18 @@ def _report_overlap(load: Load, panel: Panel, stored: Markers, given: Markers, p
         load.notes.append(f"Matched by position and alleles: {some(renamed, 3)}.")
 
 
+def _give_way(panel: Panel, stored: Markers, given: Markers, places: NDArray[np.int64]) -> None:
+    """An undo keeps markers that a run has read. Where only undone files have calls, a batch may correct them."""
+    called = panel.samples.filter(source__undone_at=None).aggregate(end=Max("markers", default=0))["end"]
+    for column in np.flatnonzero(places >= called).data:
+        place = places[column]
+        if fit(given.alleles(column), stored.alleles(place)).direct == NO_FIT:
+            stored.ref[place] = stored.alt[place] = ""
+        site = given.chromosome[column], given.position[column]
+        if site[1] != NO_POSITION and site != (stored.chromosome[place], stored.position[place]):
+            stored.chromosome[place], stored.position[place] = "", NO_POSITION
+
+
 def _orient(
     load: Load,
     panel: Panel,
@@ -175,7 +196,7 @@ def _orient(
 
     advice = ""
     try:
-        turned = orient(batch.markers, stored, places, seen, strand)
+        turned = orient(batch.markers, stored, places, seen, strand, np.isin(places, on_own_strands(panel)))
         if turned.unverified.any() and not trusting:
             advice = "; recode it, or if it is right add --same-alleles"
             smaller = min(len(lines), len(known.lines))

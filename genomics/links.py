@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from core.errors import Refusal
 from core.text import counted
 from genomics.columns import markers_at
-from genomics.markers import assemblies_of, may_be_one_genome
+from genomics.markers import assemblies_of, may_be_one_genome, on_own_strands
 from genomics.merging.alleles import SWAP
 from genomics.merging.comparing import Side, check_counted_alleles, compare
 from genomics.merging.matching import NEW, match
@@ -30,13 +30,17 @@ def link_sets(low: CallSet, dense: CallSet) -> Link:
     """Markers are matched and turned as those of a new batch are. Any that is left in doubt is left out."""
     given, known = markers_at(low), markers_at(dense)
     places = match(given, known, may_be_one_genome(assemblies_of(low.panel), assemblies_of(dense.panel)))
+    if any(given.ref):  # a marker without letters has failed so far, and later calls may count either allele
+        places[[not ref for ref in given.ref]] = NEW
+    apart = np.isin(given.row, on_own_strands(low.panel))
+    apart |= np.isin(np.asarray(known.row)[places], on_own_strands(dense.panel))
     sides = Side.stored(low), Side.stored(dense)
 
     def seen(columns: NDArray[np.int64]) -> Comparison:
         return compare(*sides, columns, places[columns])
 
     try:
-        turned = orient(given, known, places, seen)
+        turned = orient(given, known, places, seen, apart=apart)
         notes = [*turned.notes, *turned.warnings]
         if turned.unverified.any():
             mirrored = check_counted_alleles(seen(np.flatnonzero(turned.unverified)), min(len(s.lines) for s in sides))

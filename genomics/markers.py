@@ -35,21 +35,26 @@ def may_be_one_genome(first: Collection[str], second: Collection[str]) -> bool:
     return len({name.casefold() for name in (*first, *second)} - {UNSPECIFIED, ""}) <= 1
 
 
+def on_own_strands(panel: Panel) -> list[int]:
+    """The indexes of the markers whose strand the others cannot show."""
+    return list(panel.markers.filter(own_strand=True).values_list("index", flat=True))
+
+
 def add_markers(
-    panel: Panel, source: Import, markers: Markers, order: Collection[int], assembly_id: int | None
+    panel: Panel, source: Import, markers: Markers, order: Collection[int], assembly_id: int | None, own_strand: bool
 ) -> None:
     """Append the markers at these places of the list, in this order."""
 
     def rows(first: int) -> Iterator[tuple[Any, ...]]:
         name, chromosome, ref, alt = markers.name, markers.chromosome, markers.ref, markers.alt
-        owners = source.pk, panel.pk
+        owners = source.pk, panel.pk, own_strand
         for index, own in enumerate(order, start=first):
             position, linkage = markers.position[own], markers.centimorgans[own]
             place = (None, None) if position == NO_POSITION else (assembly_id, position)
             linkage_or_none = None if math.isnan(linkage) else linkage
             yield *owners, index, *place, linkage_or_none, name[own], chromosome[own], ref[own], alt[own]
 
-    columns = ("source_id", "panel_id", "index", "assembly_id", "position", "centimorgans")
+    columns = ("source_id", "panel_id", "own_strand", "index", "assembly_id", "position", "centimorgans")
     copy_rows(Marker, (*columns, "name", "chromosome", "ref", "alt"), rows(panel.n_markers()), binary=True)
     if len(order) >= _WORTH_NEW_STATISTICS:  # or each range of markers would be found by reading them all
         with connection.cursor() as cursor:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 
 from breeding.names import Registry
 from core.importing import Load
@@ -53,7 +53,7 @@ def _by_own_names(load: Load, samples: Sequence[SampleInfo], registered: Contain
 def _by_sheet(load: Load, samples: Sequence[SampleInfo], source: Source, registered: Container[str]) -> list[str]:
     """A sample that the sheet lacks must be a registered line, or a lab's id would be registered as one."""
     ids = {name for sample in samples for name in _spellings(sample)}
-    sheet: Mapping[str, str] = read_sample_sheet(source, ids)
+    sheet, columns = read_sample_sheet(source, ids)
     names, unlisted, blank = [], [], []
     for sample in samples:
         listed = next((sheet[name] for name in _spellings(sample) if name in sheet), None)
@@ -65,7 +65,8 @@ def _by_sheet(load: Load, samples: Sequence[SampleInfo], source: Source, registe
         elif not listed:
             blank.append(sample.name)
         names.append(listed)
-    load.notes.append(f"{source.name} gave the lines of {counted(len(samples) - len(unlisted), 'sample')}.")
+    listed_samples = counted(len(samples) - len(unlisted), "sample")
+    load.notes.append(f"The columns {columns} of {source.name} gave the lines of {listed_samples}.")
     if unlisted:
         load.warnings.append(f"Not in {source.name}, so taken for lines of these names: {some(unlisted)}.")
     if blank:

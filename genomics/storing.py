@@ -17,6 +17,8 @@ from genomics.derived import Verdict, add_members, create_set, newest_set
 from genomics.formats.batch import Calls
 from genomics.models import Encoding, LostCalls, Panel, Sample, SetKind
 
+_MOST_NEW, _FEW_MARKERS = 0.1, 20
+
 
 def store_observed(load: Load, panel: Panel, alignment: Alignment, line_ids: Sequence[int | None]) -> None:
     """A sample without a line is left out, and so is one that a stored sample of its line repeats."""
@@ -46,6 +48,11 @@ def store_observed(load: Load, panel: Panel, alignment: Alignment, line_ids: Seq
 def store_imputed(load: Load, panel: Panel, alignment: Alignment, line_ids: Sequence[int | None], name: str) -> None:
     """New lines at the same markers join the set's newest version. Anything else makes another version."""
     batch, observed = alignment.batch, panel.observed_calls()
+    if len(alignment.new) > max(_FEW_MARKERS, _MOST_NEW * len(batch.markers)) and observed.samples().exists():
+        raise load.source.refuse(
+            f"{len(alignment.new):,} of its markers are not on {panel}, whose observed samples would seem to lack "
+            "them; name the dense panel, or a new one, with --panel"
+        )
     encodings = (Encoding.TWO_BIT, Encoding.DOSAGE, Encoding.PHASED, Encoding.PHASED_DOSAGE)
     encoding = encodings[(batch.dosages is not None) + 2 * (batch.phase is not None)]
     indexes = np.sort(alignment.places)

@@ -4,6 +4,7 @@ Nothing here decides what to recompute. The plan's keys do: unchanged trials and
 keys of finished runs, which are reused.
 """
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 
 from django.db import transaction
@@ -29,7 +30,7 @@ from core.errors import Refusal
 from core.models import User
 from core.progress import Reporter
 from core.text import counted, some
-from genomics.derived import find_set
+from genomics.derived import find_set, newest_set
 from genomics.models import CallSet, Sample
 
 BASE_NAMES = {Base.COHORT.value: "first cohort of tested lines", Base.CHECKS.value: "first checks"}
@@ -67,7 +68,7 @@ def update_model(definition_id: int, reporter: Reporter, user: User | None = Non
         bring_up_to_date(call_set, reporter, user)
         with one_moment():
             gebvs, validation = _plan(definition, call_set)
-            remark = _out_of_reach(call_set)
+            remark = " ".join(_out_of_reach(call_set))
         latest = definition.versions.select_related("run").first()
         same_data = latest is not None and latest.run.key == gebvs.key
         if latest and same_data and not (latest.is_held and latest.limits != definition.limits()):
@@ -83,15 +84,16 @@ def update_model(definition_id: int, reporter: Reporter, user: User | None = Non
         return Update(_add_version(definition_id, run, quick, latest), is_new=True, remark=remark)
 
 
-def _out_of_reach(call_set: CallSet) -> str:
-    """A season typed on another platform would otherwise go without GEBVs unnoticed."""
+def _out_of_reach(call_set: CallSet) -> Iterator[str]:
+    """A season typed on another platform, or imputed into a newer version, would otherwise lack GEBVs unnoticed."""
     others = Sample.objects.filter(panel__programme=call_set.panel.programme_id, excluded=False)
-    others = others.exclude(panel=call_set.panel_id).exclude(panel__in=call_set.members.values("sample__panel"))
     others = others.exclude(germplasm__in=call_set.samples(for_scoring=True).values("germplasm"))
-    if not (found := set(others.values_list("germplasm", "panel__name"))):
-        return ""
-    lines, panels = counted(len({line for line, _ in found}), "line"), some(sorted({panel for _, panel in found}))
-    return f"Not scored: {lines} typed only on {panels}. Imputation can lift them to {call_set.panel}."
+    if found := set(others.values_list("germplasm", "panel__name")):
+        lines, panels = counted(len({line for line, _ in found}), "line"), some(sorted({panel for _, panel in found}))
+        yield f"Not scored: {lines} whose samples on {panels} are not in {call_set}."
+    for parent in call_set.lineage()[1:-1]:
+        if (newest := newest_set(parent.panel, parent.name)) and newest != parent:
+            yield f"{call_set.label} rests on {parent.label}, and {newest.label} is newer."
 
 
 def _plan(definition: ModelDefinition, call_set: CallSet) -> tuple[Step, Step]:

@@ -7,7 +7,8 @@ from core.tables.reader import Table, read_table
 from core.tables.source import Source
 from core.text import fold, some
 
-_IDS = ("labid", "labsampleid", "sampleid", "subjectid", "dnaid", "barcode", "sample", "id", "samplename", "labname")
+_SURE_IDS = ("labid", "labsampleid", "labname", "sampleid", "subjectid", "dnaid", "sample")
+_IDS = (*_SURE_IDS, "barcode", "id", "samplename")
 _ONLY_LINES = (
     *("germplasm", "germplasmname", "line", "linename", "accession", "accessionname", "genotype", "variety"),
     *("cultivar", "designation", "taxa"),
@@ -21,8 +22,8 @@ def is_sample_sheet(rows: Sequence[Sequence[str]]) -> bool:
     return any(len(cells) <= _MOST_COLUMNS and _score(list(cells)) == 2 for cells in rows)
 
 
-def read_sample_sheet(source: Source, samples: Container[str]) -> dict[str, str]:
-    """The line of each id, or nothing for a sample that is not to be stored. The calls use the ids in `samples`."""
+def read_sample_sheet(source: Source, samples: Container[str]) -> tuple[dict[str, str], str]:
+    """The line of each id, empty for a sample that is not to be stored; and which columns say so."""
     table = read_table(source, _score)
     rows = list(table)
     ids, lines = _find_columns(table, [row.cells for row in rows], samples)
@@ -39,7 +40,7 @@ def read_sample_sheet(source: Source, samples: Container[str]) -> dict[str, str]
         first_row.setdefault(sample, row.number)
     if problems:
         raise BadFile(source.name, problems)
-    return sheet
+    return sheet, f'"{table.header[ids]}" and "{table.header[lines]}"'
 
 
 def _score(cells: list[str]) -> int:
@@ -47,13 +48,24 @@ def _score(cells: list[str]) -> int:
     return min(bool(folded & {*_IDS}) + bool(folded & {*_LINES}), len(folded & {*_IDS, *_LINES}))
 
 
-def _find_columns(table: Table, rows: list[list[str]], samples: Container[str]) -> tuple[int, int]:
-    """The ids are in the column that has most of the samples, since labs head it in too many ways."""
+def _find_ids(table: Table, rows: list[list[str]], samples: Container[str]) -> int:
+    """By its heading, or else as the column that has the samples. A column of row numbers may seem to have them too."""
     folded = [fold(heading) for heading in table.header]
-    hits = [len({cells[place] for cells in rows if cells[place] in samples}) for place in range(len(folded))]
-    ids = max(range(len(folded)), key=lambda place: (hits[place], folded[place] in _IDS))
-    if not hits[ids]:
+    headed = [place for place, heading in enumerate(folded) if heading in _SURE_IDS]
+    eligible = [place for place, heading in enumerate(folded) if not headed or heading in _IDS]
+    hits = [place for place in eligible if any(cells[place] in samples for cells in rows)]
+    for narrower in ([place for place in hits if folded[place] not in _LINES], [p for p in hits if p in headed]):
+        hits = narrower or hits
+    if not hits:
         raise table.source.refuse("no column holds the names of the samples that have calls", table.header_row)
+    if any(cells[place] != cells[hits[0]] for place in hits for cells in rows):
+        cause = f"the samples could be those of {some(table.header[place] for place in hits)}; head just one sample"
+        raise table.source.refuse(cause, table.header_row)
+    return hits[0]
+
+
+def _find_columns(table: Table, rows: list[list[str]], samples: Container[str]) -> tuple[int, int]:
+    folded, ids = [fold(heading) for heading in table.header], _find_ids(table, rows, samples)
     if table.header[ids] in samples:
         cause = "this row holds a sample, but the first must head the columns, as sample and germplasm"
         raise table.source.refuse(cause, table.header_row)

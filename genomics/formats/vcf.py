@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _BLOCKS_WORTH_COMPILING, LINES_WORTH_COMPILING = 10, 10_000
 """A smaller file is read before the scanner would have loaded."""
 
+_PHASED_CALL = re.compile(rb"\t[0-9]\|[0-9][\t:\r\n]")
 _IMPUTER = re.compile(r"^##(source=\W?(beagle|minimac|impute)|INFO=<ID=(DR2|IMPUTED|IMP),)", re.I | re.M)
 
 
@@ -116,6 +117,7 @@ class _Body:
         self.problems: list[Problem] = []
 
     def add(self, block: bytes, found: "Scan | None") -> None:
+        self._is_phased = self._is_phased or (len(self._planes) > 1 and bool(_PHASED_CALL.search(block)))
         if found and len(found.usual):
             self._records.has_dosages |= found.has_dosages
             changes = np.flatnonzero(np.diff(found.usual)) + 1
@@ -162,7 +164,6 @@ class _Body:
 
     def _add_calls(self, typed: Typed) -> None:
         self._called += int(np.count_nonzero(typed.calls >= 0))
-        self._is_phased |= typed.phase is not None and bool(typed.phase.any())
         for spool, plane in zip(self._planes, (plane for plane in typed if plane is not None), strict=True):
             spool.add(plane)
 

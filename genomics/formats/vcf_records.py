@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import permutations
 
 import numpy as np
 
@@ -107,7 +108,9 @@ class Records:
         if name in (".", "") and (ids := _PANEL_ID.search(fields[7])):
             name = next((own for own in tidy(ids[1]).split(",") if own != "."), "")
         real = [place for place, allele in enumerate(alleles) if place == 0 or allele not in _NO_ALT]
-        known = self._hints.known_alleles.get(name, ("", ""))
+        pairs = permutations([alleles[place] for place in real], 2) if name in (".", "") and len(real) > 2 else ()
+        names = (name, *(name_from_place(chromosome, int(position), *pair) for pair in pairs))
+        known = next(filter(None, map(self._hints.known_alleles.get, names)), ("", "")) if len(real) > 2 else ("", "")
         on_panel = ([place for place in real if alleles[place] in pair] for pair in (known, other_strand(known)))
         kept = tuple(real if len(real) <= 2 else next((two for two in on_panel if len(two) == 2), ()))
         kept = kept or _commonest(real, fields[N_FIXED])

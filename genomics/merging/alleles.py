@@ -13,6 +13,7 @@ from genomics.formats.packing import ALT_FIRST, ALT_SECOND, UNPHASED
 Pair = tuple[str, str]
 """REF and ALT. ALT is empty where only one allele has been seen, and both are where the letters are unknown."""
 
+BASES = frozenset([*"ACGT", ""])
 NO_FIT = -1
 KEEP, SWAP, REF_AS_REF, REF_AS_ALT, ALT_AS_REF, ALT_AS_ALT, FOREIGN, UNSETTLED = range(8)
 """What to do at a marker. Where the sides share just one allele, only its homozygotes are kept."""
@@ -41,7 +42,7 @@ def fit(given: Pair, known: Pair) -> Fit:
     if not (given[0] and known[0]):
         return Fit(KEEP, KEEP, KEEP, shows_strand=False, lettered=False, are_bases=False, mixes_codings=False)
     letters = {*given, *known}
-    are_bases = letters <= {*"ACGT", ""}
+    are_bases = letters <= BASES
     direct = _whole_fit(given, known)
     flipped = _whole_fit(other_strand(given), known) if are_bases else direct
     if given == known and not given[1]:  # one allele, the same on both sides, is no reason to doubt the strand

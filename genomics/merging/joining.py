@@ -88,10 +88,14 @@ def join(files: Iterable[tuple[str, Batch]]) -> Batch:
 
 def _merge_markers(whole: Batch, batch: Batch) -> tuple[NDArray[np.int64], Recoding]:
     given, known = batch.markers, whole.markers
-    if (given.name, given.ref, given.alt) == (known.name, known.ref, known.alt):
-        return np.arange(len(given)), Recoding(np.zeros(0, np.int8))
     places = match(given, known)
-    turned = orient(given, known, places, None, SAME)
+    if (places != NEW).any() and not (any(given.ref) and any(known.ref)):
+        raise CannotMerge("without allele letters, they must be loaded one at a time to be compared")
+    if (given.name, given.ref, given.alt) == (known.name, known.ref, known.alt):
+        return places, Recoding(np.zeros(0, np.int8))
+    turned = orient(given, known, places, None)
+    if turned.strand != SAME:
+        raise CannotMerge("it is on another strand, so they must be loaded one at a time")
     for column in np.flatnonzero((places != NEW) & (turned.codes <= SWAP) & ~turned.flipped).tolist():
         place = places[column]
         known.ref[place], known.alt[place] = completed(known.alleles(place), given.alleles(column))

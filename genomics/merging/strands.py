@@ -56,14 +56,24 @@ class Orientation:
     flipped: NDArray[np.bool_]
     unverified: NDArray[np.bool_]
     """Where the marker is known, but one side names no alleles."""
+    strand: str | None = SAME
+    """How the batch as a whole stands to the known markers; None if its strands are mixed."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def orient(
-    given: Markers, known: Markers, places: NDArray[np.int64], compare: Compare | None, strand: str | None = None
+    given: Markers,
+    known: Markers,
+    places: NDArray[np.int64],
+    compare: Compare | None,
+    strand: str | None = None,
+    apart: NDArray[np.bool_] | None = None,
 ) -> Orientation:
-    """`strand` is the user's word for how the batch stands to the known markers."""
+    """`strand` is the user's word for how the batch stands to the known markers.
+
+    `apart` flags the batch's markers whose known strand does not follow from that of the others.
+    """
     shared = np.flatnonzero(places != NEW)
     direct, flipped, partly, shows, lettered, bases, mixes = _fits(given, known, shared, places[shared])
     codes = np.full(len(given), KEEP, dtype=np.int8)
@@ -85,15 +95,16 @@ def orient(
             f"they seem to be other markers of the same names: {named(foreign)}"
         )
 
-    n_flipped = int((shows & (direct == NO_FIT)).sum())
-    uniform = strand or _evident_strand(int(shows.sum()) - n_flipped, n_flipped)
+    loose = np.zeros(len(shared), bool) if apart is None or strand else apart[shared]
+    n_flipped = int((shows & ~loose & (direct == NO_FIT)).sum())
+    result.strand = uniform = strand or _evident_strand(int((shows & ~loose).sum()) - n_flipped, n_flipped)
+    follows = ~loose & bool(uniform)
     ambiguous = (direct != NO_FIT) & (flipped != NO_FIT) & (direct != flipped)
-    flip = np.where(shows, direct == NO_FIT, uniform == OPPOSITE if uniform else direct == NO_FIT)
+    flip = np.where(shows | ~follows, direct == NO_FIT, uniform == OPPOSITE)
     own = np.where(flip, flipped, direct)
-    own = np.where(own == NO_FIT, partly if uniform == SAME else FOREIGN, own)
-    if ambiguous.any() and not uniform:
+    own = np.where(own == NO_FIT, np.where(follows & (uniform == SAME), partly, FOREIGN), own)
+    if len(doubtful := np.flatnonzero(ambiguous & ~follows)):
         trials = np.flatnonzero(shows)[:: int(shows.sum()) // _MOST_TRIALS + 1]
-        doubtful = np.flatnonzero(ambiguous)
         own[doubtful] = _settle(compare(shared[np.r_[doubtful, trials]]), own[trials]) if compare else UNSETTLED
         flip[doubtful] = own[doubtful] == flipped[doubtful]
         if settled := int((own[doubtful] != UNSETTLED).sum()):
@@ -102,10 +113,10 @@ def orient(
             result.warnings.append(
                 f"The markers are on mixed strands, and nothing settles the strand of {named(own == UNSETTLED)}."
             )
-    elif ambiguous.any() and not strand and shows.sum() < _FEWEST_WITNESSES:
+    if (ambiguous & follows).any() and not strand and shows.sum() < _FEWEST_WITNESSES:
         result.warnings.append(
-            f"The letters of {named(ambiguous)} read alike on both strands, and too few other markers show the strand. "
-            "It is taken to be the panel's; if it is not, say so with --strand opposite."
+            f"The letters of {named(ambiguous & follows)} read alike on both strands, and too few other markers show "
+            "the strand. It is taken to be the panel's; if it is not, say so with --strand opposite."
         )
 
     codes[shared], result.flipped[shared] = own, flip & (own <= SWAP) & bases

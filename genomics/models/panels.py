@@ -79,6 +79,11 @@ class Marker(Imported):
     chromosome = NameField(blank=True)
     position = models.BigIntegerField(null=True)
     centimorgans = models.FloatField(null=True)
+    own_strand = models.BooleanField(
+        db_default=False,
+        editable=False,
+        help_text="It came in a batch on mixed strands, so the panel's other markers say nothing about its strand.",
+    )
 
     class Meta:
         ordering = ["panel_id", "index"]

@@ -45,7 +45,7 @@ def test_new_sparse_samples_are_imputed_and_scored_without_a_refit(winnow, progr
     with pytest.raises(CommandError, match='no call set "filtered"'):
         winnow("model", "add", "y", "--panel", "dense", "--calls", "filtered")
     winnow("model", "add", "y", "--panel", "dense", "--method", "gblup")
-    assert "Not scored: 3 lines typed only on chip" in winnow("nightly").out
+    assert "Not scored: 3 lines whose samples on chip are not in dense, observed" in winnow("nightly").out
 
     winnow("run", "impute", "--panel", "dense", "--lift", "chip")
     winnow("run", "filter", "--panel", "dense", "--calls", "imputed", "--min-maf", 0.05)
@@ -75,3 +75,10 @@ def test_new_sparse_samples_are_imputed_and_scored_without_a_refit(winnow, progr
     assert "held. The imputed calls are in doubt for 1 line: Stranger0" in winnow("nightly").out
     Sample.objects.filter(name="Stranger0").update(excluded=True)
     assert "is published" in winnow("nightly").out
+
+    winnow("run", "impute", "--panel", "dense", "--lift", "chip")
+    assert "rests on imputed@1, and imputed@2 is newer" in winnow("nightly").out
+    winnow("undo", Sample.objects.get(name="D0").source_id)
+    with pytest.raises(CommandError):
+        winnow("nightly")
+    assert "imputed@1 was imputed from calls that have been undone" in Job.objects.latest("pk").outcome

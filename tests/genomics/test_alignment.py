@@ -141,3 +141,18 @@ def test_a_panel_can_grow_past_a_block(load, exported):
     first, second = ("".join("012."[call] for call in row) for row in calls)
     assert exported() == {"A0": first[:8190] + "." * 10, "B0": second}
     assert [sample.blocks.count() for sample in Sample.objects.all()] == [1, 2]
+
+
+def test_an_unnamed_site_with_three_alleles_keeps_the_panels_two(load, exported):
+    load(vcf("A", "1 5 . A G 0/1"))
+    load(vcf("B C D", "1 5 . A G,T 2/2 2/2 1/1"))
+    assert exported() == {"A": "1", "B": ".", "C": ".", "D": "2"}
+
+
+def test_a_correction_replaces_the_alleles_and_place_of_an_undone_file_that_a_run_has_read(load, winnow, exported):
+    load(vcf("A B", "1 10 m1 A C 0/0 1/1"), name="wrong.vcf")
+    winnow("run", "marker-stats")
+    winnow("undo", "wrong.vcf")
+    load(vcf("A B", "2 20 m1 A G 0/1 1/1"))
+    assert exported() == {"A": "1", "B": "2"}
+    assert list(Marker.objects.values_list("chromosome", "position", "alt")) == [("2", 20, "G")]

@@ -68,8 +68,10 @@ def test_a_zip_of_chromosomes_gives_whole_samples(load, exported):
         (zipped({"a.vcf": LAB * 9}).replace(b"a.vcf", b"a.vcf\0\0\0\0", 1), "damaged"),
         (zipped(FILESET | {"x.bim": "1 m1 0 10 G A\n"}), "are they one fileset"),
         (zipped(FILESET | {"x.fam": "f A 0\n"}), r"x\.fam, row 1: has 3 columns"),
+        (zipped({"a.vcf": vcf("A", "1 10 m A G 0/0"), "b.vcf": vcf("B", "1 10 m T C 0/0")}), "another strand"),
+        (zipped({"a.csv": "line,m1,m2\nA,0,2\n", "b.csv": "line,m1,m2\nB,2,0\n"}), "without allele letters"),
     ],
-    ids=["bad member", "no calls", "damaged", "short bim", "bad fam"],
+    ids=["bad member", "no calls", "damaged", "short bim", "bad fam", "strands", "no letters"],
 )
 def test_a_fault_in_an_archive_is_named_and_nothing_is_stored(load, content, message):
     with pytest.raises(CommandError, match=message):
@@ -148,12 +150,12 @@ def test_an_imputed_file_makes_a_set_of_its_own_turned_to_the_panels_alleles(loa
 
 
 def test_new_lines_join_an_imputed_set_and_known_ones_make_a_version(load, winnow, exported):
-    for number, (line, call) in enumerate([("A", "0|0:0"), ("B", "1|1:2"), ("A", "1|1:2")]):
+    for number, (line, call) in enumerate([("A", "0|1:1"), ("B", "1|1:2"), ("A", "1|1:2")]):
         load(imputed(line, f"1 5 m C T {call}"), "--imputed", "beagle", name=f"{number}.vcf")
-    assert exported("chip", "--calls", "beagle@1") == {"A": "0", "B": "2"}
+    assert exported("chip", "--calls", "beagle@1") == {"A": "1", "B": "2"}
     assert exported("chip", "--calls", "beagle") == {"A": "2"}
     winnow("undo", "2.vcf")
-    assert exported("chip", "--calls", "beagle") == {"A": "0", "B": "2"}
+    assert exported("chip", "--calls", "beagle") == {"A": "1", "B": "2"}
     with pytest.raises(CommandError, match=r"1\.vcf .* builds on its call sets"):
         winnow("undo", "0.vcf")
     winnow("undo", "1.vcf")
@@ -167,3 +169,17 @@ def test_an_imputed_files_further_markers_do_not_count_against_later_observed_sa
     load(vcf("B", "1 10 m1 A G 1/1"))
     winnow("run", "marker-stats")
     assert [row["call_rate"] for row in winnow("export", "run", "marker-stats", "samples").rows] == ["1.0", "1.0"]
+
+
+def test_a_much_denser_imputed_file_needs_a_panel_of_its_own(load):
+    load(vcf("A", "1 1 m1 A G 0/0"))
+    with pytest.raises(CommandError, match="29 of its markers are not on chip"):
+        load(imputed("A", *(f"1 {n} m{n} A G 0|0:0" for n in range(1, 31))), "--imputed", "beagle")
+
+
+def test_row_numbers_in_a_sheet_are_not_taken_for_numeric_ids(load, write, exported):
+    calls, rows = vcf("1 2", "1 10 m A G 0/0 1/1"), "1,2,B\n2,1,A\n"
+    with pytest.raises(CommandError, match="could be those of No, Tube"):
+        load(calls, "--sample-sheet", write(f"No,Tube,germplasm\n{rows}", "sheet.csv"))
+    load(calls, "--sample-sheet", write(f"id,sample,germplasm\n{rows}", "sheet.csv"))
+    assert exported() == {"A": "0", "B": "2"}

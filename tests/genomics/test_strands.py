@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from genomics.links import link_sets
 from genomics.models import LostCalls, Marker, Panel
 from tests.genomics.files import in_letters, vcf
 
@@ -86,3 +87,29 @@ def test_an_indel_keeps_its_letters_in_a_batch_on_the_other_strand(load):
     load(vcf("A", "1 10 m C . 0/0"))
     load(vcf("B", "1 10 m C CT 0/1"), "--strand", "opposite")
     assert list(Marker.objects.values_list("ref", "alt")) == [("C", "CT")]
+
+
+def witnesses(flipped):
+    return [f"1 {n + 1} w{n} {'T C' if n < flipped else 'A G'} 0/0" for n in range(20)]
+
+
+def test_markers_that_first_come_on_the_other_strand_are_turned_to_the_panels(load, exported):
+    load(vcf("A", *witnesses(0)))
+    for line in "BC":
+        load(vcf(line, *witnesses(20), "2 1 x A T 0/0"))
+    load(vcf("D", *witnesses(0), "2 1 x T A 0/0"))
+    assert [calls[-1] for calls in exported().values()] == [".", "0", "0", "0"]
+
+
+def test_a_marker_that_first_comes_on_mixed_strands_does_not_follow_the_others(load, exported):
+    load(vcf("A", *witnesses(0)))
+    load(vcf("B", *witnesses(10), "2 1 x A T 0/0"))
+    assert "nothing settles the strand of x" in load(vcf("C", *witnesses(0), "2 1 x T A 0/0")).err
+    assert [calls[-1] for calls in exported().values()] == [".", "0", "."]
+
+
+def test_a_marker_that_has_failed_so_far_is_not_linked_to_a_dense_panel(load, winnow, write):
+    load(vcf("A", "1 1 m1 N . ./.", "1 2 m2 G A 0/0"))
+    winnow("load", "genotypes", write(vcf("A", "1 1 m1 A G 0/0", "1 2 m2 A G 1/1")), "--panel", "dense")
+    link = link_sets(*(panel.observed_calls() for panel in Panel.objects.all()))
+    assert (link.low.tolist(), link.dense.tolist(), link.swapped.tolist()) == ([1], [1], [True])

@@ -11,13 +11,13 @@ from analysis.stages.imputation_inputs import samples_snapshot, version_snapshot
 from analysis.stages.imputing import extend_version, make_version
 from core.errors import Refusal
 from core.lookup import by_name
-from core.models import Programme
+from core.models import Import, Programme
 from core.options import option
 from core.sections import Section
-from core.text import counted
+from core.text import counted, some
 from genomics.choices import CallsChoice
 from genomics.derived import find_set
-from genomics.models import CallSet, Panel, SetKind
+from genomics.models import CallSet, Panel, Sample, SetKind
 from genomics.samples import Samples
 
 
@@ -76,6 +76,12 @@ class Impute(Deriving):
             snapshot=snapshot,
             import_ids=set().union(*(samples.import_ids for samples in by_source)),
         )
+
+    def fault(self, call_set: CallSet) -> str:
+        first = Stored(first_run(call_set))
+        reference = Sample.objects.filter(pk__in=first.snapshot["sample"][first.output["in_reference"]].tolist())
+        undone = Import.objects.filter(pk__in=reference.values("source"), undone_at__isnull=False)
+        return f"was imputed from calls that have been undone: {some(undone)}" if undone else ""
 
     def compute(self, task: Stored, progress: Progress) -> Output:
         if (first := imputation.origin(task.run)) == task.run:

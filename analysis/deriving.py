@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from django.db.models import QuerySet
-
 from analysis.engine.declaration import Analysis, stage_of
 from analysis.engine.execution import execute
 from analysis.engine.planning import store_plan
@@ -19,7 +17,8 @@ from core.progress import Reporter
 from genomics.columns import panel_indexes
 from genomics.derived import Verdict, add_members, create_set, newest_set, next_version, set_name
 from genomics.formats.batch import Typed
-from genomics.models import CallSet, Encoding, Sample, SetKind
+from genomics.models import CallSet, Encoding, SetKind
+from genomics.samples import Samples
 
 _MADE_BY_RUNS = (SetKind.FILTERED, SetKind.IMPUTED)
 
@@ -85,18 +84,22 @@ def first_run(call_set: CallSet) -> Run:
     return call_set.derivations.select_related("run").earliest("pk").run
 
 
-def waiting_samples(call_set: CallSet, source: CallSet) -> "QuerySet[Sample]":
+def waiting_samples(call_set: CallSet, source: CallSet) -> Samples:
     """The source's samples that the set has not yet seen."""
-    return source.samples(for_scoring=True).exclude(pk__in=call_set.members.values("sample"))
+    if not (ids := _waiting_ids(call_set, source)):
+        return Samples(source, [])
+    samples = Samples.of(source, for_scoring=True)
+    return replace(samples, rows=[row for row in samples.rows if row.id in ids])
+
+
+def _waiting_ids(call_set: CallSet, source: CallSet) -> set[int]:
+    unseen = source.samples(for_scoring=True).exclude(pk__in=call_set.members.values("sample"))
+    return set(unseen.values_list("pk", flat=True))
 
 
 def still_waiting(call_set: CallSet) -> set[int]:
     """The ids of the samples that `bring_up_to_date` would consider."""
-    return {
-        pk
-        for source in _sources(call_set)
-        for pk in (*still_waiting(source), *waiting_samples(call_set, source).values_list("pk", flat=True))
-    }
+    return {pk for source in _sources(call_set) for pk in still_waiting(source) | _waiting_ids(call_set, source)}
 
 
 def refuse_if_withdrawn(call_set: CallSet) -> None:
@@ -108,12 +111,16 @@ def refuse_if_withdrawn(call_set: CallSet) -> None:
 def bring_up_to_date(call_set: CallSet, reporter: Reporter, user: User | None = None) -> list[Run]:
     """Impute or filter the samples that have arrived since, through every set that this one rests on."""
     refuse_if_withdrawn(call_set)
+    return _extend(call_set, reporter, user)
+
+
+def _extend(call_set: CallSet, reporter: Reporter, user: User | None) -> list[Run]:
     if not (sources := _sources(call_set)):
         return []
-    runs = [run for source in sources for run in bring_up_to_date(source, reporter, user)]
+    runs = [run for source in sources for run in _extend(source, reporter, user)]
     with advisory_lock(f"extend call set {call_set.pk}"):
         with one_moment():
-            if not any(waiting_samples(call_set, source).exists() for source in sources):
+            if not any(_waiting_ids(call_set, source) for source in sources):
                 return runs
             step = _maker(call_set).plan_extension(call_set)
         step = replace(step, parameters=step.parameters | {"extends": call_set.pk})

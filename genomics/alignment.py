@@ -240,6 +240,8 @@ def _completions(
 
 def _in_genome_order(markers: Markers, columns: NDArray[np.int64]) -> NDArray[np.int64]:
     """Markers of one place, such as those that have none, go by name."""
+    if not len(columns):
+        return columns
     places = GenomeMap.of(markers.chromosome, markers.position, markers.centimorgans).take(columns)
     order = places.order()
     columns, places = columns[order], places.take(order)

@@ -111,10 +111,7 @@ class Filter(Deriving):
 
     def plan_extension(self, call_set: CallSet) -> Step:
         [parent], (first_samples, first_markers) = self.sources(call_set), Stored(first_run(call_set)).needs
-        samples = Samples.of(parent, for_scoring=True)
-        waiting = set(waiting_samples(call_set, parent).values_list("pk", flat=True))
-        samples = replace(samples, rows=[row for row in samples.rows if row.id in waiting])
-        limits = first_samples.run.parameters
+        samples, limits = waiting_samples(call_set, parent), first_samples.run.parameters
         judged = plan_sample_filter(samples, limits, first_samples.snapshot["markers"].item())
         snapshot = {"columns": first_markers.output["columns"]}
         return Step(Filter, f"Later samples for {call_set}", limits, snapshot=snapshot, needs=[judged])

@@ -1,5 +1,5 @@
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from analysis.deriving import Deriving, first_run, waiting_samples
 from analysis.engine.declaration import ResultTable
@@ -67,7 +67,7 @@ class Impute(Deriving):
         return list(map(CallSet.objects.in_bulk(ids).__getitem__, ids))
 
     def plan_extension(self, call_set: CallSet) -> Step:
-        by_source = [_waiting(call_set, source) for source in self.sources(call_set)]
+        by_source = [waiting_samples(call_set, source) for source in self.sources(call_set)]
         snapshot = samples_snapshot(by_source)
         return Step(
             Impute,
@@ -93,10 +93,3 @@ class Impute(Deriving):
 
     def report(self, run: Run, query: Mapping[str, str]) -> list[Section]:
         return [*self.headline(run), imputation.plots(run), *imputation.doubts(run), imputation.settings(run)]
-
-
-def _waiting(call_set: CallSet, source: CallSet) -> Samples:
-    if not (ids := set(waiting_samples(call_set, source).values_list("pk", flat=True))):
-        return Samples(source, [])
-    samples = Samples.of(source, for_scoring=True)
-    return replace(samples, rows=[row for row in samples.rows if row.id in ids])

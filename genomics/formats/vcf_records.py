@@ -108,12 +108,10 @@ class Records:
         if name in (".", "") and (ids := _PANEL_ID.search(fields[7])):
             name = next((own for own in tidy(ids[1]).split(",") if own != "."), "")
         real = [place for place, allele in enumerate(alleles) if place == 0 or allele not in _NO_ALT]
-        pairs = permutations([alleles[place] for place in real], 2) if name in (".", "") and len(real) > 2 else ()
-        names = (name, *(name_from_place(chromosome, int(position), *pair) for pair in pairs))
-        known = next(filter(None, map(self._hints.known_alleles.get, names)), ("", "")) if len(real) > 2 else ("", "")
-        on_panel = ([place for place in real if alleles[place] in pair] for pair in (known, other_strand(known)))
-        kept = tuple(real if len(real) <= 2 else next((two for two in on_panel if len(two) == 2), ()))
-        kept = kept or _commonest(real, fields[N_FIXED])
+        kept = tuple(real)
+        if len(real) > 2:
+            on_panel = self._panels_two(name, chromosome, int(position), {place: alleles[place] for place in real})
+            kept = on_panel or _commonest(real, fields[N_FIXED])
         ref, alt = alleles[kept[0]], alleles[kept[1]] if len(kept) == 2 else ""
         if name in (".", ""):
             name = name_from_place(chromosome, int(position), ref, alt)
@@ -121,6 +119,16 @@ class Records:
         if ref in (UNKNOWN_REF, ".") and not alt:  # TASSEL writes N where nothing was called
             ref = ""
         return MarkerInfo(name, number, chromosome, int(position), ref, alt), len(alleles), kept
+
+    def _panels_two(self, name: str, chromosome: str, position: int, alleles: dict[int, str]) -> tuple[int, ...]:
+        """The numbers of the two alleles that the panel has for the record, on either strand, if it has both."""
+        pairs = permutations(alleles.values(), 2) if name in (".", "") else ()
+        names = (name, *(name_from_place(chromosome, position, *pair) for pair in pairs))
+        known = next(filter(None, map(self._hints.known_alleles.get, names)), ("", ""))
+        for pair in (known, other_strand(known)):
+            if len(two := tuple(place for place, allele in alleles.items() if allele in pair)) == 2:
+                return two
+        return ()
 
     def _read_calls(self, cells: str, marker: str, n_alleles: int, kept: tuple[int, ...]) -> Calls:
         text = np.frombuffer(f"\t{cells}\t\t\t\t\t".encode(), dtype=np.uint8)
